@@ -52,6 +52,21 @@ def test_a_job_that_always_raises_fails_after_five_tries_without_quoting_the_err
     assert outcomes(stack) == [("FAILED", 5, "Unexpected ValueError."), ("SUCCEEDED", 1, None)]
 
 
+def test_an_add_that_always_kills_its_worker_records_as_many_tries_as_its_error_names(stack):
+    stack.accept("The only copy.")
+    assert [claim(stack, lease_seconds=0).kind for _ in range(25)] == ["add"] * 25
+    stack.work()
+    assert outcomes(stack) == [("FAILED", 25, "Its worker stopped without an answer on each of 25 tries.")]
+
+
+def test_an_error_after_stopped_workers_records_every_try(stack):
+    enqueue(stack, "bad")
+    for _ in range(7):
+        claim(stack, lease_seconds=0)
+    drain(stack.runtime, "worker", [JobKind("bad", raising(ValueError()), spare_tries=20)], 900)
+    assert outcomes(stack) == [("FAILED", 8, "Unexpected ValueError.")]
+
+
 def test_a_job_that_always_kills_its_worker_fails_after_five_tries(stack):
     enqueue(stack, "bad")
     enqueue(stack, "good")

@@ -42,7 +42,7 @@ def _unknown_kind(attempt: Attempt) -> None:
 def _run(attempt: Attempt, kind: JobKind) -> None:
     job = attempt.job
     if job.attempts > (most := kind.most_tries + kind.spare_tries):
-        _give_up(attempt, kind, f"Its worker stopped without an answer on each of {most} tries.")
+        _give_up(attempt, kind, f"Its worker stopped without an answer on each of {most} tries.", most)
         return
     try:
         with holding_lease(attempt.runtime, job):
@@ -88,11 +88,11 @@ def _retry_or_give_up(attempt: Attempt, kind: JobKind, error: Exception) -> None
             )
             jobs.put_back(tx, job, attempts=tries, delay=delay, error=reason)
             return
-    _give_up(attempt, kind, reason)
+    _give_up(attempt, kind, reason, tries)
 
 
-def _give_up(attempt: Attempt, kind: JobKind, reason: str) -> None:
+def _give_up(attempt: Attempt, kind: JobKind, reason: str, tries: int) -> None:
     with attempt.transaction() as tx:
-        jobs.fail(tx, attempt.job, reason, min(jobs.attempts_so_far(tx, attempt.job), kind.most_tries))
+        jobs.fail(tx, attempt.job, reason, tries)
         if kind.on_failure:
             kind.on_failure(tx, attempt.job, reason)
