@@ -273,6 +273,8 @@ class UploadSlot(Result):
     upload_id: str
     part_size: int
     part_count: int
+    url: str | None = None
+    """Where to PUT a file that has one part."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1225,6 +1225,8 @@ export interface components {
             filename: string;
             part_size: number;
             part_count: number;
+            /** @description Where to PUT a file that has one part, which saves asking for the part's URL. */
+            url?: string | null;
         };
         State: {
             /** @default  */

@@ -1,8 +1,10 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
 import memstow_client as sdk
+from memstow_client.operations import memories, polling
 
 DELETED = (200, {"deleted_count": 3})
 
@@ -105,6 +107,18 @@ def test_iterating_reaches_the_rest_of_a_truncated_page(server, client, memory):
     server.replies += [page("abc", truncated=True), page("ab"), page("cd")]
     assert [found.id for found in client.iterate(user_id="u", page_size=4)] == list("abcd")
     assert server.received[-1].path.endswith("page=2&page_size=2")
+
+
+@pytest.mark.parametrize(("age", "pause"), [(0, 0.05), (3, 0.3), (3600, 0.5), (-3600, 0.05)])
+def test_waiting_asks_less_often_about_an_older_upload_whatever_the_clocks_say(
+    memory, monkeypatch, age, pause
+):
+    queued = sdk.Memory.parse(memory(memory_upload_status="uploaded"))
+    clock = SimpleNamespace(time=lambda: queued.updated_at.timestamp() + age, monotonic=lambda: 0)
+    monkeypatch.setattr(polling, "time", clock)
+    plan = memories.wait("m")
+    next(plan)
+    assert plan.send(queued).seconds == pytest.approx(pause)
 
 
 def test_waiting_ends_when_settled_or_out_of_time(server, client, memory):

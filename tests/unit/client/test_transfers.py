@@ -46,6 +46,16 @@ def test_a_url_that_the_bucket_keeps_hanging_up_on_is_renewed(server, client, me
     assert [path for path, _ in puts(server)][3:] == ["/s3/1?new", "/s3/2?new", "/s3/3?new"]
 
 
+@pytest.mark.parametrize("expired", [False, True])
+def test_the_url_that_comes_with_the_start_is_used_and_renewed_if_refused(server, client, memory, expired):
+    slot = SLOT | {"part_size": 10, "part_count": 1, "url": f"{server.url}/s3/1?given"}
+    server.replies += [(201, {"memory_id": "m", "uploads": [slot]})]
+    server.replies += [*[(403, b""), urls(server, [1], "new")] * expired, OK, OK, (200, memory())]
+    client.upload(FILE, user_id="u")
+    assert [path for path, _ in puts(server)] == ["/s3/1?given", *["/s3/1?new"] * expired]
+    assert sum(request.path.endswith("/parts") for request in server.received) == expired
+
+
 def test_urls_are_fetched_in_batches(server, client, memory):
     server.replies += [(201, {"memory_id": "m", "uploads": [SLOT | {"part_size": 1, "part_count": 65}]})]
     server.replies += [urls(server, range(1, 65)), *[OK] * 64, urls(server, [65]), OK, OK, (200, memory())]

@@ -3,8 +3,9 @@ from datetime import date, timedelta
 
 import pytest
 
+from memstow.facts import add_job
 from memstow.orm.database import Transaction
-from memstow.passages import indexing
+from memstow.passages import backfill, indexing
 from memstow.sessions import after_turn
 from tests.support.costs import NUMBERS, add_small_owners, prose, tool_results
 
@@ -58,6 +59,19 @@ def test_ten_times_the_edits_cost_about_ten_times_the_buffers_and_no_more_statem
         counts.append(len(statements))
     assert costs[1] < 14 * costs[0]
     assert counts[1] < counts[0] + 10
+
+
+def test_a_job_embeds_what_a_batch_left_at_a_level_cost_for_each_memory(stack, cost_of, monkeypatch):
+    monkeypatch.setattr(indexing, "TOKENS_IN_REQUEST", 0)
+    monkeypatch.setattr(backfill, "_ITEMS_A_STEP", 10)
+    monkeypatch.setattr(add_job, "fill_profile", lambda *_: None)
+    ids = imported(stack, [prose(50, seed) for seed in range(400)])
+    edit(stack, [(id_, prose(50, -at - 1000)) for at, id_ in enumerate(ids)]).ok()
+    with cost_of() as cost:
+        stack.work()
+    assert stack.sql("SELECT count(*) FROM passages WHERE embedding IS NULL OR sentences IS NULL") == [(0,)]
+    assert cost.updated["passages"] == 400
+    assert cost.read["memories"] < 20 * 400
 
 
 def test_several_edits_of_a_memory_in_one_batch_each_leave_a_version(stack):

@@ -11,7 +11,7 @@ def test_records_scattered_over_many_blocks_and_owners_are_read_back_under_their
         for owner_id, count in ((300, 150), (2, 3), (7, 1), (9, 60)):
             slots = chance.choice(300 * BLOCK_SLOTS, count, replace=False).tolist()
             records = np.frombuffer(chance.bytes(count * SIGNS.itemsize), SIGNS)
-            write_records(tx, owner_id, Field.SIGNS, slots, records)
+            write_records(tx, owner_id, slots, {Field.SIGNS: records})
             if owner_id != 9:
                 written |= dict(zip([owner_id << 32 | slot for slot in slots], records.tolist(), strict=True))
         blocks = read_slot_blocks(tx, [300, 2, 5, 7], Field.SIGNS)

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote
 
+import httpx
 import pytest
 
 from memstow.uploads.cleanup import sweep_stray_multiparts
@@ -45,6 +46,15 @@ def test_the_status_follows_the_files(stack):
     stack.work()
     memory = stack.get(memory_id)
     assert (counts(memory), memory["photos"]) == (("processed", 1, 1), [])
+
+
+def test_a_file_of_one_part_gets_its_url_with_the_start(stack):
+    files = {"a.txt": NOTE, "empty.txt": b"", "long.txt": bytes(2 * PART)}
+    *short, long = stack.start(files)["uploads"]
+    assert long["url"] is None
+    for upload in short:
+        httpx.put(upload["url"], content=files[upload["filename"]], trust_env=False).raise_for_status()
+    assert [counts(stack.settle(upload).ok())[1] for upload in short] == [1, 2]
 
 
 def test_twenty_files_completing_at_once_are_all_counted_and_ingested_once(stack):

@@ -84,6 +84,7 @@ def wait(
         is_settled,
         lambda memory: f"Memory {memory_id} is still {memory.memory_upload_status}",
         timeout,
+        since=lambda memory: memory.updated_at,
     )
 
 

@@ -138,7 +138,8 @@ def _send(file: File, slot: UploadSlot, etags: Mapping[int, str], tally: _Tally)
         else:
             missing.append(number)
     for first in range(0, len(missing), _URLS_A_BATCH):
-        urls = yield from _part_urls(slot, missing[first : first + _URLS_A_BATCH])
+        numbers = missing[first : first + _URLS_A_BATCH]
+        urls = {1: slot.url} if slot.url else (yield from _part_urls(slot, numbers))
         yield Together([_send_part(file, slot, number, urls, tally) for number in sorted(urls)])
     file.check_unchanged()
     yield from _settle(slot.upload_id, "complete")

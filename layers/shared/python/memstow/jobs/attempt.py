@@ -12,7 +12,7 @@ from memstow.orm import jobs
 from memstow.orm.database import Transaction
 from memstow.orm.job_payloads import Payload, Result
 from memstow.orm.jobs import Job
-from memstow.orm.owners import lock_owners
+from memstow.orm.owners import lock_if_free, lock_owners
 from memstow.runtime import Runtime
 from memstow.scope import Scope
 
@@ -79,11 +79,12 @@ class Attempt:
 
     def _lock(self, tx: Transaction, owner_id: int) -> None:
         """Wait for the owner, but give up the step, and so the worker, if others need it."""
-        while True:
+        while not lock_if_free(tx, owner_id):
             try:
                 # A savepoint, since a wait that runs out would otherwise end the transaction.
                 with tx.connection.transaction():
-                    return lock_owners(tx, [owner_id], briefly=True)
+                    lock_owners(tx, [owner_id], briefly=True)
+                return
             except Busy:
                 if self._must_end or jobs.others_wait(tx, self.job, CLAIM_SECONDS):
                     raise Paused from None

@@ -1,8 +1,10 @@
 """Refuses a write that would take a user or a space past a quota."""
 
 from dataclasses import dataclass
+from uuid import UUID
 
 from memstow.errors import OverQuota
+from memstow.memories.get import require_memory
 from memstow.orm.database import Transaction
 from memstow.orm.owners import lock_owners
 from memstow.orm.usage import held_by_owner
@@ -46,9 +48,10 @@ def check_growth(settings: QuotaSettings, tx: Transaction) -> None:
             passages.check(held.passages + held.queued_passages)
 
 
-def check_upload(settings: QuotaSettings, tx: Transaction, owner_id: int, size: int) -> None:
+def check_upload(settings: QuotaSettings, tx: Transaction, memory_id: UUID, size: int) -> None:
     """Refuse files before a byte is sent, if they do not fit or there is no room for a passage."""
     if settings.is_on:
+        owner_id = require_memory(tx, memory_id).owner_id
         lock_owners(tx, [owner_id])
         held = held_by_owner(tx, owner_id)
         passages, file_bytes = quotas_of(settings, is_space=held.is_space)

@@ -1,11 +1,12 @@
 """The files of an upload."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Literal
 from uuid import UUID
 
 from memstow.orm.database import MEMORY_IN_SCOPE, Database, Transaction, connect
+from memstow.orm.memory_orm import UploadCounts, UploadStatus
 
 FileStatus = Literal["pending", "uploaded", "aborted", "processed", "failed"]
 
@@ -87,7 +88,7 @@ _OUTDATED = """files.reader_version < %(version)s AND files.category = 'text'
 
 def add_files(tx: Transaction, files: Sequence[File]) -> None:
     query = f"INSERT INTO files ({_COLUMNS}) VALUES ({_VALUES})"
-    tx.connection.cursor().executemany(query, [asdict(file) for file in files])
+    tx.connection.cursor().executemany(query, map(vars, files))
 
 
 def get_file(tx: Transaction, upload_id: UUID, *, lock: bool = False) -> File | None:
@@ -105,19 +106,19 @@ def get_file(tx: Transaction, upload_id: UUID, *, lock: bool = False) -> File | 
 
 
 def files_of(tx: Transaction, memory_ids: Sequence[UUID], *, lock: bool = False) -> list[File]:
+    # PostgreSQL keeps the plan for one value, but plans anew for each array.
+    theirs, ids = ("%(ids)s", memory_ids[0]) if len(memory_ids) == 1 else ("ANY(%(ids)s)", list(memory_ids))
     return tx.rows(
         File,
-        f"""SELECT {_COLUMNS} FROM files WHERE memory_id = ANY(%(ids)s) AND workspace = %(workspace)s
+        f"""SELECT {_COLUMNS} FROM files WHERE memory_id = {theirs} AND workspace = %(workspace)s
             ORDER BY memory_id, position {"FOR NO KEY UPDATE" if lock else ""}""",
-        {"ids": list(memory_ids)},
+        {"ids": ids},
     )
 
 
 def save_file(tx: Transaction, file: File) -> None:
     changes = ", ".join(f"{name} = %({name})s" for name in _CHANGING)
-    tx.execute(
-        f"UPDATE files SET {changes}, touched_at = now() WHERE upload_id = %(upload_id)s", asdict(file)
-    )
+    tx.execute(f"UPDATE files SET {changes}, touched_at = now() WHERE upload_id = %(upload_id)s", vars(file))
 
 
 def reopen_incomplete(tx: Transaction, *, with_captions: bool) -> list[Reopened]:
@@ -170,6 +171,16 @@ def refresh_key_lists(tx: Transaction, memory_id: UUID) -> None:
         for category in ("text", "photos", "audio", "video")
     )
     tx.execute(f"UPDATE memories SET {lists} WHERE memory_id = %(id)s", {"id": memory_id})
+
+
+def save_progress(tx: Transaction, memory_id: UUID, status: UploadStatus, counts: UploadCounts) -> None:
+    """The caller holds the memory's lock."""
+    tx.execute(
+        """UPDATE memories SET memory_upload_status = %(status)s, updated_at = now(),
+               completed_upload_count = %(completed_upload_count)s, failed_upload_count = %(failed_upload_count)s
+           WHERE memory_id = %(id)s""",
+        {"id": memory_id, "status": status, **counts._asdict()},
+    )
 
 
 def locate_file(database: Database, key: str) -> FileLocation | None:

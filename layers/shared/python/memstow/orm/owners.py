@@ -34,13 +34,17 @@ def of_owners(table: str, owner_ids: Sequence[int], params: dict[str, object]) -
     return f"{table}.owner_id = ANY(%(owners)s::int[])"
 
 
+def lock_if_free(tx: Transaction, owner_id: int) -> bool:
+    query = "SELECT 1 FROM owners WHERE owner_id = %(id)s FOR NO KEY UPDATE SKIP LOCKED"
+    return bool(tx.value(query, {"id": owner_id}))
+
+
 def lock_owners(tx: Transaction, owner_ids: Iterable[int], *, briefly: bool = False) -> None:
     """Take the owners' write locks. Raises Busy if too many others wait for them, or the wait is too long."""
     if not (ids := sorted(set(owner_ids))):
         return
-    at_once = "SELECT 1 FROM owners WHERE owner_id = %(id)s FOR NO KEY UPDATE SKIP LOCKED"
     # Skipping one of several would take the others out of order.
-    if len(ids) == 1 and tx.value(at_once, {"id": ids[0]}):
+    if len(ids) == 1 and lock_if_free(tx, ids[0]):
         return
     with in_line(tx, f"owner {ids[0]}" if len(ids) == 1 else "several owners", briefly=briefly):
         tx.execute(

@@ -57,6 +57,12 @@ class StoredText:
     text: str
 
 
+@dataclass(frozen=True)
+class Unembedded(StoredText):
+    memory_id: UUID
+    upload_id: UUID | None
+
+
 def add_passages(tx: Transaction, owner_id: int, passages: Sequence[NewPassage]) -> None:
     if not passages:
         return
@@ -82,11 +88,14 @@ def add_passages(tx: Transaction, owner_id: int, passages: Sequence[NewPassage])
     _insert(tx, owner_id, placed)
     slots = [place.slot for _, place in placed]
     add_postings(tx, owner_id, [(place.slot, passage.terms) for passage, place in placed])
-    write_records(tx, owner_id, Field.TRAITS, slots, traits_records(placed))
-    write_records(tx, owner_id, Field.SPEECH, slots, speech_records([each.speech for each in passages]))
     nothing = np.zeros(DIMENSIONS, np.float32)
     vectors = np.array([nothing if passage.embedding is None else passage.embedding for passage in passages])
-    write_records(tx, owner_id, Field.SIGNS, slots, signs_of(vectors))
+    records = {
+        Field.TRAITS: traits_records(placed),
+        Field.SIGNS: signs_of(vectors),
+        Field.SPEECH: speech_records([each.speech for each in passages]),
+    }
+    write_records(tx, owner_id, slots, records)
     add_standing(tx, owner_id, {place.slot: passage.standing for passage, place in placed})
 
 
@@ -132,30 +141,44 @@ def _traits(passage: NewPassage, place: Place) -> tuple[int, ...]:
     )
 
 
-def without_vectors(tx: Transaction, memory_ids: Sequence[UUID]) -> list[StoredText]:
+def without_vectors(tx: Transaction, memory_ids: Sequence[UUID]) -> list[Unembedded]:
+    """The first passages that lack a vector, in the order of the ids. Later memories are not read."""
     return tx.rows(
-        StoredText,
-        """SELECT waiting.* FROM memories, LATERAL (
-               SELECT owner_id, slot, text FROM passages
-               WHERE memory_id = memories.memory_id AND embedding IS NULL OFFSET 0) AS waiting
-           WHERE memory_id = ANY(%(ids)s) AND forgotten_by IS NULL LIMIT 100""",
+        Unembedded,
+        """SELECT waiting.* FROM unnest(%(ids)s::uuid[]) WITH ORDINALITY AS given (id, place), LATERAL (
+               SELECT owner_id, slot, text, memory_id, upload_id FROM passages
+               WHERE memory_id = given.id AND embedding IS NULL
+                 AND EXISTS (SELECT FROM memories WHERE memory_id = given.id AND forgotten_by IS NULL)
+               OFFSET 0) AS waiting
+           ORDER BY place LIMIT 100""",
         {"ids": list(memory_ids)},
     )
 
 
-def set_vectors(tx: Transaction, owner_id: int, slots: Sequence[int], vectors: NDArray[np.float32]) -> None:
-    """Store the vectors and their signs, passing over any slot whose passage was removed meanwhile."""
-    query = """UPDATE passages SET embedding = %(vector)b::halfvec, model = DEFAULT, sentences = NULL
+def set_vectors(
+    tx: Transaction,
+    owner_id: int,
+    slots: Sequence[int],
+    vectors: NDArray[np.float32],
+    speeches: Sequence[Speech] = (),
+) -> None:
+    """Store the vectors and their signs, passing over any slot whose passage was removed meanwhile.
+
+    Without `speeches`, the passages then wait to be described.
+    """
+    query = """UPDATE passages SET embedding = %(vector)b::halfvec, model = DEFAULT, sentences = %(sentences)b
                WHERE owner_id = %(owner)s AND slot = %(slot)s"""
-    stored = [
-        index
-        for index, slot in enumerate(slots)
-        if tx.execute(query, {"vector": HalfVector(vectors[index]), "owner": owner_id, "slot": slot}).rowcount
-    ]
+    stored = []
+    for index, slot in enumerate(slots):
+        remarks = speeches[index].remarks if speeches else None
+        params = {"vector": HalfVector(vectors[index]), "sentences": remarks and remarks.sentences}
+        if tx.execute(query, params | {"owner": owner_id, "slot": slot}).rowcount:
+            stored.append(index)
     if stored:
-        write_records(
-            tx, owner_id, Field.SIGNS, [slots[index] for index in stored], signs_of(vectors[stored])
-        )
+        records = {Field.SIGNS: signs_of(vectors[stored])}
+        if speeches:
+            records[Field.SPEECH] = speech_records(speeches)[stored]
+        write_records(tx, owner_id, [slots[index] for index in stored], records)
 
 
 def remove_some_passages(

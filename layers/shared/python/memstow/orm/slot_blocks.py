@@ -5,9 +5,10 @@ A search reads all of an owner's records. As rows of their own, 100,000 would co
 search may take. A removed passage's record is zeroed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -91,7 +92,6 @@ _DTYPES = {Field.TRAITS: TRAITS, Field.SIGNS: SIGNS, Field.SPEECH: SPEECH}
 # value. With more, its copying costs more than is saved.
 _JOINED_BLOCKS = 32
 _HEAD = np.dtype([("key", ">i8"), ("bytes", ">i4")])
-_THESE = "owner_id = %(owner)s AND field = %(field)s AND block = ANY(%(blocks)s::int[])"
 
 
 def signs_of(vectors: NDArray[np.float32]) -> NDArray[np.void]:
@@ -99,31 +99,42 @@ def signs_of(vectors: NDArray[np.float32]) -> NDArray[np.void]:
 
 
 def write_records(
-    tx: Transaction, owner_id: int, field: Field, slots: Sequence[int], records: NDArray[Any]
+    tx: Transaction, owner_id: int, slots: Sequence[int], by_field: Mapping[Field, NDArray[Any]]
 ) -> None:
-    """Overwrite the records of these slots. The caller holds the owner's lock."""
+    """Overwrite these slots' records in each of the fields. The caller holds the owner's lock."""
     blocks, offsets = np.divmod(np.asarray(slots), BLOCK_SLOTS)
-    params = {"owner": owner_id, "field": int(field), "blocks": np.unique(blocks).tolist()}
-    stored = dict(
-        tx.execute(f"DELETE FROM slot_blocks WHERE {_THESE} RETURNING block, packed", params).fetchall()
+    touched = np.unique(blocks).tolist()
+    removed = tx.execute(
+        f"""DELETE FROM slot_blocks
+            WHERE owner_id = %(owner)s AND field IN ({", ".join(f"{field:d}" for field in by_field)})
+              AND block = ANY(%(blocks)s::int[]) RETURNING field, block, packed""",
+        {"owner": owner_id, "blocks": touched},
     )
+    stored = {(field, block): packed for field, block, packed in removed.fetchall()}
     kept = {}
-    for block in np.unique(blocks).tolist():
+    for (field, records), block in product(by_field.items(), touched):
         here = blocks == block
-        packed = bytearray(stored.get(block, b"").ljust((offsets[here].max() + 1) * records.itemsize, b"\0"))
+        size = (offsets[here].max() + 1) * records.itemsize
+        packed = bytearray(stored.get((field, block), b"").ljust(size, b"\0"))
         np.frombuffer(packed, records.dtype)[offsets[here]] = records[here]
         if packed.strip(b"\0"):
-            kept[block] = bytes(packed)
+            kept[int(field), block] = bytes(packed)
     tx.execute(
         """INSERT INTO slot_blocks (owner_id, field, block, packed)
-           SELECT %(owner)s, %(field)s, * FROM unnest(%(blocks)b::int[], %(packed)b::bytea[])""",
-        params | {"blocks": list(kept), "packed": list(kept.values())},
+           SELECT %(owner)s, * FROM unnest(%(fields)b::int[], %(blocks)b::int[], %(packed)b::bytea[])""",
+        {
+            "owner": owner_id,
+            "fields": [field for field, _ in kept],
+            "blocks": [block for _, block in kept],
+            "packed": list(kept.values()),
+        },
     )
 
 
 def erase_records(tx: Transaction, owner_id: int, slots: Sequence[int]) -> None:
-    for field, dtype in _DTYPES.items():
-        write_records(tx, owner_id, field, slots, np.zeros(len(slots), dtype))
+    write_records(
+        tx, owner_id, slots, {field: np.zeros(len(slots), dtype) for field, dtype in _DTYPES.items()}
+    )
 
 
 def read_slot_blocks(tx: Transaction, owner_ids: Sequence[int], field: Field) -> SlotBlocks:

@@ -62,7 +62,10 @@ def spaces_of(
 
 def spaces_holding(tx: Transaction, ids: Sequence[UUID]) -> list[tuple[str, UUID | None]]:
     """The spaces of the memories, uploads and jobs with these ids, each with the job's id if it is a job's."""
-    return tx.execute("SELECT * FROM spaces_holding(%(ids)s::uuid[])", {"ids": list(ids)}).fetchall()
+    # The function is planned anew for each call, which a workspace without spaces is spared.
+    query = """SELECT * FROM spaces_holding(%(ids)s::uuid[])
+               WHERE EXISTS (SELECT FROM spaces WHERE workspace = %(workspace)s)"""
+    return tx.execute(query, {"ids": list(ids)}).fetchall()
 
 
 def ensure_space(tx: Transaction, space_id: str) -> Space:

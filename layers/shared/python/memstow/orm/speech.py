@@ -92,4 +92,4 @@ def set_speech(tx: Transaction, owner_id: int, by_slot: dict[int, Speech]) -> No
         },
     )
     if slots := [slot for (slot,) in stored]:
-        write_records(tx, owner_id, Field.SPEECH, slots, speech_records([by_slot[slot] for slot in slots]))
+        write_records(tx, owner_id, slots, {Field.SPEECH: speech_records([by_slot[slot] for slot in slots])})

@@ -7,11 +7,14 @@ from itertools import accumulate, islice
 from typing import TypeVar
 from uuid import UUID
 
+import numpy as np
+
 from memstow.adapters.embedder import Embedder
 from memstow.jobs.attempt import Attempt, JobKind
+from memstow.orm.database import Transaction
 from memstow.orm.memory_orm import MemoryOrm
-from memstow.orm.passages import NewPassage, add_passages, set_vectors, without_vectors
-from memstow.orm.speech import DescribePayload, Speech, set_speech, undescribed_passages
+from memstow.orm.passages import NewPassage, Unembedded, add_passages, set_vectors, without_vectors
+from memstow.orm.speech import DescribePayload, Speech, Undescribed, set_speech, undescribed_passages
 from memstow.orm.statements import make_current, unforgotten
 from memstow.orm.unindexed import mark_indexed, unindexed
 from memstow.passages.indexing import described, passages_of, speech_of
@@ -68,17 +71,22 @@ def _any_current(memories: Sequence[MemoryOrm]) -> bool:
 
 
 def fill_vectors(attempt: Attempt, memory_ids: Sequence[UUID]) -> None:
-    """Embed the passages of one owner's memories that were stored with their words only."""
+    """Embed and describe the passages of one owner's memories that were stored with their words only."""
+    describe(attempt, memory_ids)
     while True:
-        # Each step's passages are described before the next, or the sweep would queue a second job for them.
-        describe(attempt, memory_ids)
         with attempt.transaction() as tx:
             passages = one_step(without_vectors(tx, memory_ids), lambda each: len(each.text.encode()))
-        if not passages:
-            return
-        vectors = attempt.runtime.embedder.embed([passage.text for passage in passages])
+            if not passages:
+                return
+            speeches = _speeches(tx, passages)
+        embedder, texts = attempt.runtime.embedder, [passage.text for passage in passages]
+        vectors = embedder.embed(texts)
+        as_stored = vectors.astype(np.float16).astype(np.float32)
+        speeches = described(embedder, list(zip(speeches, texts, as_stored, strict=True)))
         with attempt.saving(passages[0].owner_id) as tx:
-            set_vectors(tx, passages[0].owner_id, [passage.slot for passage in passages], vectors)
+            set_vectors(tx, passages[0].owner_id, [passage.slot for passage in passages], vectors, speeches)
+        # The memories before this one are done. If one is edited meanwhile, the edit queues its own job.
+        memory_ids = memory_ids[memory_ids.index(passages[-1].memory_id) :]
         attempt.pause_if_due()
 
 
@@ -89,14 +97,7 @@ def describe(attempt: Attempt, memory_ids: Sequence[UUID] | None = None) -> None
             waiting = undescribed_passages(tx, memory_ids)
             if not (passages := one_step(waiting, lambda each: len(each.text.encode()))):
                 return
-            memories = {m.memory_id: m for m in unforgotten(tx, [passage.memory_id for passage in passages])}
-        speeches = [
-            # A forgotten memory's passage is only marked as done, while it waits to be purged.
-            speech_of(memory, each.upload_id, each.text)
-            if (memory := memories.get(each.memory_id))
-            else Speech()
-            for each in passages
-        ]
+            speeches = _speeches(tx, passages)
         speeches = described(
             attempt.runtime.embedder,
             [(speech, each.text, each.vector) for speech, each in zip(speeches, passages, strict=True)],
@@ -105,6 +106,15 @@ def describe(attempt: Attempt, memory_ids: Sequence[UUID] | None = None) -> None
             slots = [passage.slot for passage in passages]
             set_speech(tx, passages[0].owner_id, dict(zip(slots, speeches, strict=True)))
         attempt.pause_if_due()
+
+
+def _speeches(tx: Transaction, passages: Sequence[Unembedded | Undescribed]) -> list[Speech]:
+    memories = {m.memory_id: m for m in unforgotten(tx, [passage.memory_id for passage in passages])}
+    return [
+        # A forgotten memory's passage is only marked as done, while it waits to be purged.
+        speech_of(memory, each.upload_id, each.text) if (memory := memories.get(each.memory_id)) else Speech()
+        for each in passages
+    ]
 
 
 DESCRIBE = JobKind.for_payload(DescribePayload, lambda attempt, _: describe(attempt))

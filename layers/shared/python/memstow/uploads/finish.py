@@ -10,8 +10,16 @@ from memstow.errors import Conflict, NotFound
 from memstow.ingest.schedule import queue_ingest_job
 from memstow.memories.get import require_memory
 from memstow.orm.database import Transaction
-from memstow.orm.files import File, FileStatus, files_of, get_file, refresh_key_lists, save_file
-from memstow.orm.memory_orm import MemoryStore, UploadStatus
+from memstow.orm.files import (
+    File,
+    FileStatus,
+    files_of,
+    get_file,
+    refresh_key_lists,
+    save_file,
+    save_progress,
+)
+from memstow.orm.memory_orm import UploadCounts, UploadStatus
 from memstow.runtime import Runtime
 from memstow.uploads.models import Progress
 
@@ -82,18 +90,17 @@ def settle(tx: Transaction, file: File, status: FileStatus) -> Progress:
 
 def recount(tx: Transaction, memory_id: UUID) -> Progress:
     """Lock the memory, count its files, store the counts, and queue ingest when the last has settled."""
-    store = MemoryStore(tx.connection, tx.scope)
     memory = require_memory(tx, memory_id, lock=True)
     statuses = [file.status for file in files_of(tx, [memory_id])]
     failed = statuses.count("aborted")
     completed = len(statuses) - failed - statuses.count("pending")
-    counts = store.update_memory_upload_progress(memory_id, completed, failed)
+    counts = UploadCounts(memory.expected_upload_count, completed, failed)
     status: UploadStatus = memory.memory_upload_status
     if status in ("started", "in_progress"):
         status = "in_progress" if "pending" in statuses else "uploaded" if completed else "aborted"
-        store.update_memory_status(memory_id, status)
         if status == "uploaded":
             queue_ingest_job(tx, memory_id, memory.user_id)
+    save_progress(tx, memory_id, status, counts)
     return Progress(memory_id=memory_id, memory_upload_status=status, **counts._asdict())
 
 

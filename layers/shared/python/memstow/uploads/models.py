@@ -36,6 +36,8 @@ class StartedUpload(Reply):
     filename: str
     part_size: int
     part_count: int
+    url: str | None = None
+    """Where to PUT a file that has one part, which saves asking for the part's URL."""
 
 
 class Started(Reply):

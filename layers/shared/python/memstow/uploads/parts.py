@@ -21,19 +21,15 @@ def sign_parts(runtime: Runtime, tx: Transaction, upload_id: UUID, request: Part
     # Marks the upload as alive for the sweeper.
     save_file(tx, file)
     recount(tx, file.memory_id)
+    numbers = dict.fromkeys(request.part_numbers)
+    return PartUrls(parts=[PartUrl(part_number=n, url=part_url(runtime, file, n)) for n in numbers])
+
+
+def part_url(runtime: Runtime, file: File, number: int) -> str:
     seconds = runtime.settings.uploads.url_seconds
-    if not file.is_multipart:
-        return PartUrls(
-            parts=[PartUrl(part_number=1, url=runtime.objects.empty_object_url(file.key, seconds))]
-        )
-    return PartUrls(
-        parts=[
-            PartUrl(
-                part_number=number, url=runtime.objects.part_url(file.key, file.multipart_id, number, seconds)
-            )
-            for number in dict.fromkeys(request.part_numbers)
-        ]
-    )
+    if file.is_multipart:
+        return runtime.objects.part_url(file.key, file.multipart_id, number, seconds)
+    return runtime.objects.empty_object_url(file.key, seconds)
 
 
 def received_parts(runtime: Runtime, tx: Transaction, upload_id: UUID) -> ReceivedParts:

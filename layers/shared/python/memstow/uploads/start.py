@@ -7,7 +7,6 @@ from uuid import uuid4
 
 from memstow.errors import BadRequest, TooLarge
 from memstow.ingest.formats import guess_category
-from memstow.memories.get import require_memory
 from memstow.memories.notes import default_note
 from memstow.memories.provenance import stamped
 from memstow.memories.quotas import check_upload
@@ -18,6 +17,7 @@ from memstow.runtime import Runtime
 from memstow.settings import LimitSettings
 from memstow.text import quoted
 from memstow.uploads.models import FileToUpload, Started, StartedUpload, StartRequest
+from memstow.uploads.parts import part_url
 
 KEY_PREFIX = "uploads/"
 _MOST_PARTS = 10_000
@@ -44,8 +44,7 @@ def start_upload(runtime: Runtime, tx: Transaction, request: StartRequest) -> St
         expires_at=request.expiration_date,
         space_id=request.space_id,
     )
-    size = sum(file.size for file in request.files)
-    check_upload(runtime.settings.quotas, tx, require_memory(tx, memory_id).owner_id, size)
+    check_upload(runtime.settings.quotas, tx, memory_id, sum(file.size for file in request.files))
 
     def started(position: int, announced: FileToUpload) -> File:
         upload_id = uuid4()
@@ -69,14 +68,18 @@ def start_upload(runtime: Runtime, tx: Transaction, request: StartRequest) -> St
         )
 
     with ThreadPoolExecutor(8) as pool:
-        files = list(pool.map(started, count(), request.files))
+        # The first is started on this thread, so that a single file needs no other.
+        later = pool.map(started, count(1), request.files[1:])
+        files = [started(0, request.files[0]), *later]
     add_files(tx, files)
     refresh_key_lists(tx, memory_id)
     tx.mentions.add(memory_id)
-    return Started(
-        memory_id=memory_id,
-        uploads=[StartedUpload(**vars(file), part_count=file.part_count) for file in files],
-    )
+    return Started(memory_id=memory_id, uploads=[_as_started(runtime, file) for file in files])
+
+
+def _as_started(runtime: Runtime, file: File) -> StartedUpload:
+    url = part_url(runtime, file, 1) if file.part_count == 1 else None
+    return StartedUpload(**vars(file), part_count=file.part_count, url=url)
 
 
 def _check_limits(request: StartRequest, limits: LimitSettings) -> None:
