@@ -14,11 +14,14 @@ from benchmarks.fit_index import Index, Stored, stored_passages
 from benchmarks.recall_sets import LOCOMO_FIRST, TOP_K, Chat, Question
 from benchmarks.xquad import Article
 from memstow.adapters.embedder import Embedder
-from memstow.recall.keywords import weigh_keywords
-from memstow.recall.measures import LEAST_COSINE, Measures, measure_all, measure_closely
+from memstow.recall.closeup import Closeup
+from memstow.recall.corpus import speakers_of
+from memstow.recall.keywords import match_keywords
+from memstow.recall.measures import Measures, measure_closely, measure_cosines, measure_rows
 from memstow.recall.questions import read_question, speakers_named, subject_of
-from memstow.recall.rank import CLOSELY_MEASURED
+from memstow.recall.sheet import Sheet
 from memstow.recall.signals import Groups, Intents, Model, Term, groups_of, intents_of
+from memstow.recall.weighing import CLOSELY_MEASURED
 
 MIXED, SMALL, TOLD, UNRELATED = "mixed", "small", "told", "unrelated"
 _MOST_QUESTIONS_A_CHAT = 240
@@ -164,24 +167,25 @@ def _query_vector(embedder: Embedder, text: str) -> NDArray[np.float32]:
 def measure(embedder: Embedder, asked: Asked, model: Model) -> Measured:
     """Measure the candidates that `model` shortlists, as a search does."""
     index, corpus, text = asked.index, asked.index.corpus, asked.question.text
-    speakers = speakers_named(text, corpus.traits["speaker"])
+    speakers = speakers_named(text, speakers_of(corpus))
     question = read_question(text, speakers, ["english"], asked.question.asked_at.date())
     vector = _query_vector(embedder, subject_of(text, speakers))
     postings = index.postings([term for word in question.words for term in word.terms])
-    keywords = weigh_keywords(corpus, question.words, postings, len(corpus), index.term_count)
-    cosines = np.maximum(index.wholes @ vector, LEAST_COSINE)
-    measures = measure_all(corpus, question, keywords) | {"cosine": cosines}
-    groups = groups_of(corpus, question, english_only=embedder.english_only)
+    keywords = match_keywords(corpus, question.words, postings, len(corpus), index.term_count)
+    every_row, cosines = np.arange(len(corpus)), measure_cosines(embedder, index.wholes @ vector)
+    measures = measure_rows(corpus, question, keywords, every_row) | {"cosine": cosines}
+    groups = groups_of(is_foreign=question.is_foreign, english_only=embedder.english_only)
     intents = intents_of(embedder, question, vector)
-    totals = np.sum(list(model.weigh(measures, groups, intents).values()), axis=0)
-    rows = np.argsort(-totals)[:CLOSELY_MEASURED]
-    close = measure_closely(embedder, corpus, rows, index.vectors(rows), vector, cosines)
+    sheet = Sheet.of(model.for_query(intents, groups), corpus, every_row, measures).best(CLOSELY_MEASURED)
+    rows = sheet.rows
+    closeup = Closeup(embedder, corpus.keys[rows], index.vectors(rows), vector)
+    beside = cosines[corpus.previous[rows]], cosines[corpus.following[rows]]
     stored = (index.stored[row] for row in rows)
     return Measured(
         asked.set_name,
         len(asked.question.evidence),
         np.array([min(asked.question.groups_of(one.source, one.passage.text), default=-1) for one in stored]),
-        {name: values[rows] for name, values in measures.items()} | close,
-        {name: members[rows] for name, members in groups.items()},
+        sheet.measures | measure_closely(corpus, rows, sheet.totals, closeup, *beside),
+        {name: members[sheet.kinds] for name, members in groups.items()},
         intents,
     )

@@ -25,7 +25,7 @@ from memstow.orm.statements import Statement
 from memstow.passages.chunking import cut_passages
 from memstow.passages.indexing import Draft, cut_text, prepare_passages
 from memstow.recall.corpus import Corpus, Rows
-from memstow.recall.cosines import Vectors
+from memstow.recall.vectors import Vectors
 from memstow.settings import LimitSettings
 
 

@@ -3,7 +3,7 @@ import numpy as np
 from memstow.orm.searching import Eligible
 from memstow.orm.slot_blocks import SPEECH, TRAITS, Flag, SlotBlocks
 from memstow.recall.corpus import Corpus
-from memstow.recall.keywords import spread
+from memstow.recall.keywords import Keywords, Match
 
 
 def test_a_word_reaches_two_lines_each_way_in_its_own_conversation_and_stops_at_a_gap():
@@ -33,4 +33,7 @@ def test_a_word_reaches_two_lines_each_way_in_its_own_conversation_and_stops_at_
                     if reached not in expected:
                         break
                     expected[reached] = max(expected[reached], weight)
-        assert spread(corpus, rows, weights).tolist() == list(expected.values())
+        keywords = Keywords(corpus, [Match(rows, weights, 1, 0)], np.zeros(size, np.float32))
+        asked = chance.permutation(len(corpus))[:20]
+        nearby = keywords.measure(asked)["words_nearby"]
+        assert nearby.tolist() == [expected[key] for key in corpus.keys[asked].tolist()]

@@ -102,7 +102,8 @@ def test_the_shortlist_agrees_with_the_exact_scan_across_owners_gaps_and_filters
         lines = [f"{' '.join(chance.sample(words, 4))} {n}" for n in range(slot_blocks.BLOCK_SLOTS + 50)]
         stack.add(lines, user_id=user, run_id=run, agent_id="shared", metadata={"run": run})
     stack.call("DELETE", "/v1/memories", user_id="me", filters='{"run_id": ["a", "b"]}').ok()
-    monkeypatch.setattr("memstow.recall.cosines._LEAST_RESCORED", 20)
+    monkeypatch.setattr("memstow.recall.weighing._MEASURED_EACH", 2)
+    monkeypatch.setattr("memstow.recall.weighing._COMPARED_EACH", 1)
     for purged in (False, True):
         if purged:
             stack.work()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
 from operator import itemgetter
+from typing import Any
 from uuid import UUID
 
 import numpy as np
@@ -33,8 +34,15 @@ _MEMORY = ", ".join(
 _PASSAGES_WITH_KEYS = """unnest(%(keys)b::bigint[]) AS key, LATERAL (
     SELECT * FROM passages WHERE owner_id = (key >> 32)::int AND slot = (key & 2147483647)::int OFFSET 0) AS passages"""
 
+_RIVALS_OF_PASSAGE = """
+    LATERAL (SELECT * FROM standing_facts WHERE memory_id = passages.memory_id
+             AND slot = passages.slot OFFSET 0) AS fact,
+    LATERAL (SELECT rival_id FROM standing_rivals WHERE standing_id = fact.standing_id
+             AND effect <> 'repeats' OFFSET 0) AS link"""
+
 # A passage's vector and its sentences' vectors, both packed.
 StoredVector = tuple[bytes, bytes]
+_NO_VECTOR = (bytes(_HALFVEC.itemsize), b"")
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,8 @@ class FoundPassage:
     line: int | None
     sheet: str | None
     member: str | None
+    has_rivals: bool
+    """Whether `rival_passages` may have a row for it."""
     memory: MemoryOrm
 
 
@@ -181,31 +191,26 @@ def similarities(
     return found_keys, (rows["cosine"] / _COSINE_UNITS).astype(np.float32)
 
 
-def read_vectors(tx: Transaction, keys: Sequence[int]) -> dict[int, StoredVector]:
+def read_vectors(tx: Transaction, keys: Keys) -> list[StoredVector]:
     """A passage with no vector of this model has zeros."""
-    if not keys:
-        return {}
     query = f"""SELECT key, halfvec_send(embedding), coalesce(sentences, '') FROM {_PASSAGES_WITH_KEYS}
                 WHERE embedding IS NOT NULL AND model = (SELECT own_model())"""
-    rows = tx.execute(query, {"keys": list(keys)}).fetchall()
-    blank = dict.fromkeys(keys, (bytes(_HALFVEC.itemsize), b""))
-    return blank | {key: (vector, sentences) for key, vector, sentences in rows}
+    wanted = keys.tolist()
+    found = {row[0]: row[1:] for row in tx.execute(query, {"keys": wanted}).fetchall()}
+    return [found.get(key, _NO_VECTOR) for key in wanted]
 
 
 def whole_vectors(stored: Sequence[StoredVector]) -> NDArray[np.float32]:
     return np.frombuffer(b"".join([vector for vector, _ in stored]), _HALFVEC)["values"].astype(np.float32)
 
 
-def rival_passages(tx: Transaction, keys: Keys) -> list[tuple[int, int, str]]:
+def rival_passages(tx: Transaction, keys: Sequence[int]) -> list[tuple[int, int, str]]:
     """For each standing fact in these passages: its key, the key of one that may replace it, and its text."""
     query = f"""
         SELECT key, rival.owner_id::bigint << 32 | rival.slot, fact.text FROM {_PASSAGES_WITH_KEYS},
-            LATERAL (SELECT * FROM standing_facts WHERE memory_id = passages.memory_id
-                     AND slot = passages.slot OFFSET 0) AS fact,
-            LATERAL (SELECT rival_id FROM standing_rivals WHERE standing_id = fact.standing_id
-                     AND effect <> 'repeats' OFFSET 0) AS link,
+            {_RIVALS_OF_PASSAGE},
             LATERAL (SELECT * FROM standing_facts WHERE standing_id = link.rival_id OFFSET 0) AS rival"""
-    return tx.execute(query, {"keys": keys.tolist()}).fetchall()
+    return tx.execute(query, {"keys": list(keys)}).fetchall()
 
 
 def keys_of_memories(tx: Transaction, memory_ids: Sequence[UUID]) -> Keys:
@@ -222,16 +227,18 @@ def read_passages(tx: Transaction, keys: Sequence[int], condition: Condition) ->
     matching = to_sql(condition, params)
     rows = tx.execute(
         f"""SELECT key, passages.text, tokens, upload_id, page, start_seconds, end_seconds,
-                   position, line, sheet, member, {_MEMORY}
+                   position, line, sheet, member,
+                   coalesce((SELECT true FROM {_RIVALS_OF_PASSAGE} LIMIT 1), false), {_MEMORY}
             FROM {_PASSAGES_WITH_KEYS},
                  LATERAL (SELECT * FROM memories
                           WHERE memory_id = passages.memory_id AND {MEMORY_IN_SCOPE} OFFSET 0) AS memories
             WHERE forgotten_by IS NULL AND {matching}""",
         params,
     )
-    return {
-        key: FoundPassage(
-            text, tokens, upload_id, page, start, end, position, line, sheet, member, MemoryOrm(*memory)
-        )
-        for key, text, tokens, upload_id, page, start, end, position, line, sheet, member, *memory in rows.fetchall()
-    }
+    return {row[0]: _found(row) for row in rows.fetchall()}
+
+
+def _found(row: tuple[Any, ...]) -> FoundPassage:
+    width = len(FoundPassage.__dataclass_fields__)
+    fields: tuple[Any, ...] = (*row[1:width], MemoryOrm(*row[width:]))
+    return FoundPassage(*fields)

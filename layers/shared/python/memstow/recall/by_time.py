@@ -22,7 +22,7 @@ def totals_by_time(corpus: Corpus, question: Question, today: date) -> Values:
     own, reply = corpus.has(Flag.OWN), corpus.has(Flag.REPLY)
     telling = np.maximum(corpus.speech["standing"], corpus.speech["news"]) / CERTAIN
     small_talk = (corpus.traits["length"] <= _MOST_TERMS_OF_SMALL_TALK) & (telling < 0.5)
-    near = nearness(corpus, question.period) if question.period else corpus.traits["day"] <= today.toordinal()
+    near = nearness(corpus.days, question.period) if question.period else corpus.days <= today.toordinal()
     totals = np.where(near == 1, _AT_THE_TIME, _AT_ANOTHER_TIME + 4 * near)
     totals += _REPLY * reply + _DOCUMENT * ~(own | reply) + _SMALL_TALK * small_talk
     if question.speakers:
@@ -44,13 +44,13 @@ def totals_by_time(corpus: Corpus, question: Question, today: date) -> Values:
 
 
 def lift_for_end(
-    corpus: Corpus, question: Question, rows: Rows, totals: Values, cosines: Values, measures: Measures
+    corpus: Corpus, question: Question, rows: Rows, totals: Values, measures: Measures
 ) -> Values:
     """For "the last book I mentioned": what puts the latest, or earliest, of the nearly best `rows` first."""
     lift = np.zeros(len(rows), np.float32)
-    spoken = corpus.has(Flag.OWN | Flag.REPLY)[rows]
+    spoken = corpus.has(Flag.OWN | Flag.REPLY, rows)
     # When the best match is weak, a line on another subject is nearly as good.
-    on_subject = (cosines[rows] >= _LEAST_COSINE_ON_SUBJECT) | (measures["words_own"][rows] > 0)
+    on_subject = (measures.get("cosine", 0) >= _LEAST_COSINE_ON_SUBJECT) | (measures["words_own"] > 0)
     (rivals,) = np.nonzero((totals >= totals.max() - _NEARLY_AS_GOOD) & spoken & on_subject)
     if len(rivals):
         moments = corpus.moments[rows[rivals]]

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property, wraps
-from typing import TypeVar, cast
+from functools import cached_property
+from typing import Concatenate, ParamSpec, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,20 @@ from memstow.orm.passage_keys import Keys
 from memstow.orm.searching import Eligible
 from memstow.orm.slot_blocks import Flag, SlotBlocks
 
+P = ParamSpec("P")
 T = TypeVar("T")
 Rows = NDArray[np.intp]
 Values = NDArray[np.float32]
 
+EVERY_ROW = slice(None)
 _ALL = Eligible(np.empty(0, np.int64), all_but=True)
 _FIRST_DAY_OF_1970 = date(1970, 1, 1).toordinal()
+
+
+def keys_in(blocks: SlotBlocks) -> Keys:
+    starts = np.cumsum(blocks.sizes) - blocks.sizes
+    keys: Keys = np.repeat(blocks.keys - starts, blocks.sizes) + np.arange(len(blocks.records))
+    return keys
 
 
 def rows_in(blocks: SlotBlocks, keys: Keys) -> Rows:
@@ -27,8 +35,10 @@ def rows_in(blocks: SlotBlocks, keys: Keys) -> Rows:
         return np.full(len(keys), -1)
     if blocks.keys[-1] - blocks.keys[0] + blocks.sizes[-1] == len(blocks.records):
         # One owner usually has no gaps. At 100,000 passages this saves 1 ms a call, and a search makes three.
-        rows = keys - blocks.keys[0]
-        return np.where((rows >= 0) & (rows < len(blocks.records)), rows, -1)
+        rows: Rows = keys - blocks.keys[0]
+        # Read without its sign, a row before the first is also past the last.
+        rows[rows.view(np.uint64) >= len(blocks.records)] = -1
+        return rows
     block = np.maximum(np.searchsorted(blocks.keys, keys, side="right") - 1, 0)
     offset = keys - blocks.keys[block]
     starts = np.cumsum(blocks.sizes) - blocks.sizes
@@ -51,8 +61,7 @@ class Corpus:
     @classmethod
     def of(cls, blocks: SlotBlocks, speech: NDArray[np.void], eligible: Eligible = _ALL) -> "Corpus":
         """`speech` has a record for each of the blocks' traits."""
-        starts = np.cumsum(blocks.sizes) - blocks.sizes
-        keys = np.repeat(blocks.keys - starts, blocks.sizes) + np.arange(len(blocks.records))
+        keys = keys_in(blocks)
         chosen = np.full(len(keys) + 1, eligible.all_but)
         chosen[rows_in(blocks, eligible.keys)] = not eligible.all_but
         chosen = chosen[:-1] & (blocks.records["flags"] != 0)
@@ -72,6 +81,11 @@ class Corpus:
         return records if self._row_of_record is None else self._row_of_record[records]
 
     @cached_property
+    def records(self) -> Rows | None:
+        """Each row's place among the blocks' records. None if every record is a row."""
+        return None if self._row_of_record is None else rows_in(self.blocks, self.keys)
+
+    @cached_property
     def flags(self) -> NDArray[np.uint16]:
         traits, speech = (np.ascontiguousarray(each["flags"]) for each in (self.traits, self.speech))
         if not speech.all():
@@ -88,8 +102,16 @@ class Corpus:
         moments: NDArray[np.int64] = minutes * len(self) + np.arange(len(self))
         return moments
 
-    def has(self, flag: Flag) -> NDArray[np.bool_]:
-        return (self.flags & int(flag)).astype(np.bool_)
+    def has(self, flag: Flag, rows: Rows | slice = EVERY_ROW) -> NDArray[np.bool_]:
+        return (self.flags[rows] & int(flag)).astype(np.bool_)
+
+    @cached_property
+    def speakers(self) -> NDArray[np.int32]:
+        return np.ascontiguousarray(self.traits["speaker"])
+
+    @cached_property
+    def days(self) -> NDArray[np.int32]:
+        return np.ascontiguousarray(self.traits["day"])
 
     @cached_property
     def previous(self) -> Rows:
@@ -107,23 +129,31 @@ class Corpus:
 
     @cached_property
     def episodes(self) -> Rows:
-        """A number for each row's episode, below `len(blocks.records)`."""
+        """A number for each row's episode, from 0 and without gaps."""
         first = self.keys - self.traits["episode"]
         records = rows_in(self.blocks, first)
         if (gone := records < 0).any():
             # The episode's first passage went with its whole slot block, so its first survivor names it.
             _, survivor, which = np.unique(first[gone], return_index=True, return_inverse=True)
             records[gone] = rows_in(self.blocks, self.keys[gone][survivor])[which]
-        return records
+        names_one = np.zeros(len(self.blocks.records), np.bool_)
+        names_one[records] = True
+        numbers: Rows = (names_one.cumsum() - 1)[records]
+        return numbers
 
 
-def once_a_corpus(derive: Callable[[Corpus], T]) -> Callable[[Corpus], T]:
+def once_a_corpus(derive: Callable[Concatenate[Corpus, P], T]) -> Callable[Concatenate[Corpus, P], T]:
     """Keep with the corpus what does not depend on the query."""
 
-    @wraps(derive)
-    def kept(corpus: Corpus) -> T:
-        if derive not in corpus.derived:
-            corpus.derived[derive] = derive(corpus)
-        return cast(T, corpus.derived[derive])
+    def kept(corpus: Corpus, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        name = (derive, *args, *kwargs.items())
+        if name not in corpus.derived:
+            corpus.derived[name] = derive(corpus, *args, **kwargs)
+        return cast(T, corpus.derived[name])
 
     return kept
+
+
+@once_a_corpus
+def speakers_of(corpus: Corpus) -> frozenset[int]:
+    return frozenset(np.unique(corpus.speakers[corpus.speakers != 0]).tolist())

@@ -1,5 +1,6 @@
 """A passage that a search returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -12,8 +13,8 @@ class Hit:
     key: int
     passage: FoundPassage
     score: float
-    contributions: dict[str, float]
-    """What each signal added to its total."""
+    contributions: Callable[[], dict[str, float]]
+    """Gives what each signal added to its total."""
     vector: Values | None = None
     outdated_by: UUID | None = None
     owed_to_earlier: float = 0

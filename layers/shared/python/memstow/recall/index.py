@@ -1,8 +1,10 @@
 """The packed index of the owners searched. Its parts come from the process's copies while the owners' stamps hold."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import blake2b
+from itertools import count
 from typing import TypeVar, cast
 
 import numpy as np
@@ -11,26 +13,30 @@ from numpy.typing import NDArray
 from memstow.copies import Copies
 from memstow.orm.conditions import Condition
 from memstow.orm.database import Transaction
-from memstow.orm.passage_keys import Keys
+from memstow.orm.memory_orm import DIMENSIONS
 from memstow.orm.searching import (
     Eligible,
     Owner,
-    StoredVector,
     hidden_keys,
     matching_keys,
     read_traits,
     read_vectors,
+    similarities,
     split_condition,
 )
-from memstow.orm.slot_blocks import SIGNS, Field, SlotBlocks, read_slot_blocks
-from memstow.recall.corpus import Corpus
-from memstow.recall.cosines import Vectors
+from memstow.orm.slot_blocks import Field, SlotBlocks, read_slot_blocks
+from memstow.passages.sentences import MOST_SENTENCES
+from memstow.recall.corpus import Corpus, Rows, Values, keys_in
+from memstow.recall.signs import Distances, Signs
+from memstow.recall.vectors import Vectors
 
 T = TypeVar("T")
 
 # A corpus comes to this much with all that is derived from it, and a filtered one also copies its records.
 _BYTES_A_ROW, _BYTES_A_FILTERED_ROW = 100, 135
-_MOST_VECTORS, _BYTES_A_VECTOR = 2000, 1600
+_MOST_BYTES_OF_VECTORS, _SHARE_FOR_VECTORS = (1 + MOST_SENTENCES) * DIMENSIONS * 4, 1 / 4
+# A search reads about this many: those of its best passages, and of their neighbours.
+_VECTORS_A_SEARCH = 300
 
 
 @dataclass
@@ -39,14 +45,11 @@ class Index:
     owners: Sequence[Owner]
     copies: Copies
     _in_use: dict[Hashable, object] = field(default_factory=dict)
+    _distances: Distances | None = None
 
     @property
     def owner_ids(self) -> list[int]:
         return [owner.owner_id for owner in self.owners]
-
-    @property
-    def traits(self) -> SlotBlocks:
-        return self._records()[0]
 
     def everything(self) -> Corpus:
         """All of the owners' passages, whatever the condition."""
@@ -73,23 +76,63 @@ class Index:
         name = blake2b(repr(filters).encode() + np.sort(hidden).tobytes()).digest()
         return self._kept(name, make, lambda corpus: len(corpus) * _BYTES_A_FILTERED_ROW + 33 * len(speech))
 
-    def signs(self) -> SlotBlocks:
-        def read() -> SlotBlocks:
-            blocks = read_slot_blocks(self.tx, self.owner_ids, Field.SIGNS)
-            # While no passage has its vector yet, one blank record stands for them all.
-            return blocks if len(blocks.records) else replace(blocks, records=np.zeros(1, SIGNS))
+    def signs(self, corpus: Corpus, rows: Rows) -> Signs:
+        return self._signs().take(rows if corpus.records is None else corpus.records[rows])
 
-        return self._kept("signs", read, lambda blocks: blocks.records.nbytes)
+    def distances(self, corpus: Corpus, vector: Values) -> Distances:
+        """For each row, how many of its signs differ from those of the query, whose vector this is."""
+        if self._distances is None:
+            self._distances = self._signs().distances(vector[None])[0]
+        return self._distances if corpus.records is None else self._distances.take(corpus.records)
 
-    def vectors(self, keys: Keys) -> Vectors:
-        """Those that earlier searches read are not read again, up to a number."""
-        size = min(len(self.traits.records), _MOST_VECTORS) * _BYTES_A_VECTOR
-        known: dict[int, StoredVector] = self._kept("vectors", dict, lambda _: size)
-        wanted = keys.tolist()
-        fresh = read_vectors(self.tx, [key for key in wanted if key not in known])
-        if len(known) + len(fresh) <= _MOST_VECTORS:
-            known.update(fresh)
-        return Vectors.of_stored([fresh.get(key) or known[key] for key in wanted])
+    def vectors(self, corpus: Corpus, rows: Rows) -> tuple[Vectors, Rows]:
+        """Some vectors, and the place of each of the rows among them."""
+        if self._all_vectors:
+            return self._all_vectors, self._rows_in_everything(corpus, rows)
+        keys, places = np.unique(corpus.keys[rows], return_inverse=True)
+        return Vectors.of_stored(read_vectors(self.tx, keys)), places
+
+    def cosines(self, corpus: Corpus, rows: Rows, vector: Values) -> Values:
+        """The cosines of some ascending rows, to about four places. A passage with no vector yet gets 0."""
+        if self._all_vectors:
+            # PostgreSQL gets the vector as 16-bit floats, and both ways must choose the same rows.
+            of_all: Values = self._all_vectors.wholes @ vector.astype(np.float16).astype(np.float32)
+            return of_all[self._rows_in_everything(corpus, rows)]
+        if 2 * len(rows) > len(corpus.blocks.records):
+            keys, found = similarities(self.tx, vector, owner_ids=self.owner_ids)
+        else:
+            keys, found = similarities(self.tx, vector, keys=corpus.keys[rows])
+        wanted, cosines = corpus.keys[rows], np.zeros(len(rows), np.float32)
+        places = wanted.searchsorted(keys) % len(wanted)
+        is_wanted = wanted[places] == keys
+        cosines[places[is_wanted]] = found[is_wanted]
+        return cosines
+
+    @cached_property
+    def _all_vectors(self) -> Vectors | None:
+        """A small owner's vectors are kept once searches without a change between have cost as much as reading them."""
+        everything = self.everything()
+        if len(everything) * _MOST_BYTES_OF_VECTORS > self.copies.most_bytes * _SHARE_FOR_VECTORS:
+            return None
+        if next(self._kept("searches", lambda: count(1), lambda _: 0)) * _VECTORS_A_SEARCH < len(everything):
+            return None
+        return self._kept(
+            "vectors",
+            lambda: Vectors.of_stored(read_vectors(self.tx, everything.keys)),
+            lambda vectors: vectors.wholes.nbytes + vectors.sentences.nbytes,
+        )
+
+    def _rows_in_everything(self, corpus: Corpus, rows: Rows) -> Rows:
+        everything = self.everything()
+        return rows if corpus is everything else everything.rows_of(corpus.keys[rows])
+
+    def _signs(self) -> Signs:
+        def read() -> Signs:
+            return Signs.of(
+                read_slot_blocks(self.tx, self.owner_ids, Field.SIGNS), keys_in(self._records()[0])
+            )
+
+        return self._kept("signs", read, lambda signs: signs.words.nbytes)
 
     def _records(self) -> tuple[SlotBlocks, NDArray[np.void]]:
         return self._kept(

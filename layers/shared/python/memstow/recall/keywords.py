@@ -9,7 +9,7 @@ import numpy as np
 from memstow.orm.postings import Postings
 from memstow.orm.slot_blocks import Flag
 from memstow.passages.terms import QueryWord
-from memstow.recall.corpus import Corpus, Rows, Values
+from memstow.recall.corpus import Corpus, Rows, Values, once_a_corpus
 
 _K1, _B = 1.2, 0.75
 # With one or two passages every word would look common, so rarity is counted as if there were this many more.
@@ -19,69 +19,100 @@ _TYPICAL_EPISODES = 30
 
 
 @dataclass(frozen=True)
-class KeywordEvidence:
-    own: Values
-    """The passage's own BM25."""
-    nearby: Values
-    """For each word, its best BM25 within two passages."""
-    answering: Values
-    """The BM25 of the question that the passage follows."""
-    episode: Values
-    """The summed rarity of the words that occur anywhere in the passage's episode."""
-    coverage: Values
-    """The share of the query's words that the passage holds, the rarer ones counting more."""
-    identifiers: Values
-    """The share of the query's identifiers that the passage holds exactly."""
+class Match:
+    """The rows that hold one of the query's words."""
+
+    rows: Rows
+    weights: Values
+    """Each one's BM25 for the word."""
+    coverage: float
+    identifiers: float
+    """The word's share of the query's words, the rarer ones counting more, and of its identifiers."""
 
 
-def weigh_keywords(
-    corpus: Corpus,
-    words: Sequence[QueryWord],
-    postings: Postings,
-    passage_count: int,
-    term_count: int,
-) -> KeywordEvidence:
-    """The evidence for every row. The two counts cover all of the owners' passages, whatever the filter keeps."""
-    own, nearby, coverage, identifiers = np.zeros((4, len(corpus)), np.float32)
-    by_episode = np.zeros(len(corpus.blocks.records), np.float32)
-    episode_count = max(int(np.count_nonzero(corpus.traits["episode"] == 0)), 1)
-    episode_scale = math.log(_TYPICAL_EPISODES) / math.log(max(episode_count, _TYPICAL_EPISODES))
-    mass, rarities = 9.0, 2.0
+@dataclass(frozen=True)
+class Keywords:
+    corpus: Corpus
+    matches: Sequence[Match]
+    by_episode: Values
+    """The summed rarity of the words that occur anywhere in each episode."""
+
+    def measure(self, rows: Rows) -> dict[str, Values]:
+        corpus = self.corpus
+        before, after = corpus.previous[rows], corpus.following[rows]
+        around = np.array([rows, before, after, corpus.previous[before], corpus.following[after]])
+        summed = np.zeros((2, len(rows)), np.float32)
+        nearby, coverage, identifiers = np.zeros((3, len(rows)), np.float32)
+        of_row = np.zeros(len(corpus), np.float32)
+        for match in self.matches:
+            of_row[match.rows] = match.weights
+            weights = of_row.take(around)
+            of_row[match.rows] = 0
+            summed += weights[:2]
+            nearby += weights.max(axis=0)
+            holds = np.sign(weights[0])
+            coverage += holds * match.coverage
+            if match.identifiers:
+                identifiers += holds * match.identifiers
+        return {
+            "words_own": summed[0],
+            # For each word, its best BM25 within two passages.
+            "words_nearby": nearby,
+            # The BM25 of the question that the passage follows.
+            "words_answering": summed[1] * (corpus.has(Flag.ASKS, before) & (before != rows)),
+            "words_episode": self.by_episode[corpus.episodes[rows]],
+            "words_coverage": coverage,
+            "words_complete": coverage**2,
+            "words_identifiers": identifiers,
+        }
+
+    def measure_roughly(self) -> dict[str, Values]:
+        """The measures of every row, as if no row had a neighbour."""
+        own, coverage = np.zeros((2, len(self.corpus)), np.float32)
+        measures = {"words_own": own, "words_nearby": own, "words_coverage": coverage}
+        for match in self.matches:
+            np.add.at(own, match.rows, match.weights)
+            np.add.at(coverage, match.rows, np.float32(match.coverage))
+            if match.identifiers:
+                identifiers = measures.setdefault("words_identifiers", np.zeros_like(own))
+                identifiers[match.rows] += match.identifiers
+        return measures | {
+            "words_episode": self.by_episode.take(self.corpus.episodes),
+            "words_complete": coverage**2,
+        }
+
+
+def match_keywords(
+    corpus: Corpus, words: Sequence[QueryWord], postings: Postings, passage_count: int, term_count: int
+) -> Keywords:
+    """The two counts cover all of the owners' passages, whatever the filter keeps."""
+    spans = [[postings.spans[term] for term in word.terms if term in postings.spans] for word in words]
+    holding = (max((span.stop - span.start for span in each), default=0) for each in spans)
+    rarities = [_rarity(count, passage_count + _ASSUMED_PASSAGES) for count in holding]
+    # A long query matches more by chance, so its words count for less each.
+    scale = math.sqrt(10 / math.sqrt(9 + sum(rarity**2 for rarity in rarities)))
+    episode_numbers, episode_count = _episodes(corpus)
+    episode_scale = scale * math.log(_TYPICAL_EPISODES) / math.log(max(episode_count, _TYPICAL_EPISODES))
+    all_rarity, identifier_count = 2 + sum(rarities), sum(word.is_identifier for word in words)
     entry_rows = corpus.rows_of(postings.keys)
     entry_weights = _saturated(postings, max(term_count / passage_count, 1))
-    for word in words:
-        spans = [postings.spans[term] for term in word.terms if term in postings.spans]
-        holding = max((span.stop - span.start for span in spans), default=0)
-        rarity = _rarity(holding, passage_count + _ASSUMED_PASSAGES)
-        mass += rarity**2
-        rarities += rarity
-        if not spans:
+    matches, by_episode = [], np.zeros(episode_numbers, np.float32)
+    for word, its_spans, rarity in zip(words, spans, rarities, strict=True):
+        if not its_spans:
             continue
-        rows, weights = _best_of(entry_rows, entry_weights, spans)
-        weights *= rarity
-        own[rows] += weights
-        coverage[rows] += rarity
-        if word.is_identifier:
-            identifiers[rows] += 1 / sum(each.is_identifier for each in words)
-        nearby += spread(corpus, rows, weights)
-        matched = np.zeros(len(by_episode), np.bool_)
-        matched[corpus.episodes[rows]] = True
-        (episodes,) = matched.nonzero()
-        by_episode[episodes] += episode_scale * _rarity(len(episodes), episode_count)
-    answering = np.zeros_like(own)
-    asking = np.flatnonzero((own > 0) & corpus.has(Flag.ASKS))
-    asking = asking[corpus.following[asking] != asking]
-    answering[corpus.following[asking]] = own[asking]
-    # A long query matches more by chance, so its words count for less each.
-    scale = np.float32(math.sqrt(10 / math.sqrt(mass)))
-    return KeywordEvidence(
-        own * scale,
-        nearby * scale,
-        answering * scale,
-        by_episode[corpus.episodes] * scale,
-        coverage / np.float32(rarities),
-        identifiers,
-    )
+        rows, weights = _best_of(entry_rows, entry_weights, its_spans)
+        identifiers = 1 / identifier_count if word.is_identifier else 0
+        matches.append(Match(rows, weights * (rarity * scale), rarity / all_rarity, identifiers))
+        matched = np.zeros(episode_numbers, np.float32)
+        matched[corpus.episodes.take(rows)] = 1
+        by_episode += matched * (episode_scale * _rarity(int(matched.sum()), episode_count))
+    return Keywords(corpus, matches, by_episode)
+
+
+@once_a_corpus
+def _episodes(corpus: Corpus) -> tuple[int, int]:
+    """How many episodes have a row, and how many begin with one."""
+    return int(corpus.episodes.max()) + 1, max(int(np.count_nonzero(corpus.traits["episode"] == 0)), 1)
 
 
 def _rarity(holding: int, among: int) -> float:
@@ -103,13 +134,4 @@ def _best_of(entry_rows: Rows, entry_weights: Values, spans: Sequence[slice]) ->
         rows, first = np.unique(rows[order], return_index=True)
         weights = weights[order][first]
     here = rows >= 0
-    return rows[here], weights[here]
-
-
-def spread(corpus: Corpus, rows: Rows, weights: Values) -> Values:
-    """For every row, the best weight within two passages of it."""
-    before, after = corpus.previous[rows], corpus.following[rows]
-    reached = np.concatenate([rows, before, after, corpus.previous[before], corpus.following[after]])
-    best = np.zeros(len(corpus), np.float32)
-    np.maximum.at(best, reached, np.concatenate([weights] * 5))
-    return best
+    return (rows, weights) if here.all() else (rows[here], weights[here])

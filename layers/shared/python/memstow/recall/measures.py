@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 from memstow.adapters.embedder import Embedder
 from memstow.orm.slot_blocks import CERTAIN, Flag
 from memstow.passages.dates import Period
+from memstow.recall.best import in_order
+from memstow.recall.closeup import Closeup
 from memstow.recall.corpus import Corpus, Rows, Values, once_a_corpus
-from memstow.recall.cosines import Vectors
-from memstow.recall.keywords import KeywordEvidence
+from memstow.recall.keywords import Keywords
 from memstow.recall.questions import Question
 
 Measures = dict[str, NDArray[np.float32] | NDArray[np.bool_]]
 
-LEAST_COSINE = -0.1
+_LEAST_COSINE = -0.1
 _JUST_AFTER, _DAYS_AFTER = 0.25, 7
 _LEADERS = 4
 # This much agreement comes with any cosine. Less is no fault, since the one right answer may be like no other.
@@ -34,17 +35,32 @@ _WORDINGS = {
 }
 
 
-def measure_all(corpus: Corpus, question: Question, keywords: KeywordEvidence) -> Measures:
-    """The measures that need no vector, for every row. One that is 0 everywhere may be left out."""
-    measures: Measures = {f"words_{name}": values for name, values in vars(keywords).items()}
-    measures["words_complete"] = keywords.coverage**2
-    measures |= _whatever_the_query(corpus)
+def measure_rows(corpus: Corpus, question: Question, keywords: Keywords, rows: Rows) -> Measures:
+    """The measures that need no vector. One that is 0 everywhere may be left out."""
+    return {
+        **keywords.measure(rows),
+        **measure_wording(corpus, rows),
+        **measure_setting(corpus, question, rows),
+    }
+
+
+def measure_wording(corpus: Corpus, rows: Rows) -> Measures:
+    return {name: values[rows] for name, values in _whatever_the_query(corpus).items()}
+
+
+def measure_setting(corpus: Corpus, question: Question, rows: Rows | slice) -> Measures:
+    """Whether the rows were said by whom, and when, the question asks."""
+    measures: Measures = {}
     if question.speakers:
-        is_first = corpus.traits["speaker"] == question.speakers[0]
-        measures["speaker"] = is_first * np.float32(1 if len(question.speakers) == 1 else 0.5)
+        is_first = corpus.speakers[rows] == question.speakers[0]
+        measures["speaker"] = is_first if len(question.speakers) == 1 else is_first * np.float32(0.5)
     if question.period:
-        measures["in_period"] = nearness(corpus, question.period)
+        measures["in_period"] = nearness(corpus.days[rows], question.period)
     return measures
+
+
+def measure_cosines(embedder: Embedder, cosines: Values) -> Values:
+    return np.maximum(embedder.above_chance(cosines), _LEAST_COSINE)
 
 
 @once_a_corpus
@@ -60,9 +76,8 @@ def _whatever_the_query(corpus: Corpus) -> Measures:
     return measures
 
 
-def nearness(corpus: Corpus, period: Period) -> Values:
-    """1 for a row said in the period. It fades afterwards, since people tell of things some days late."""
-    days = corpus.traits["day"]
+def nearness(days: NDArray[np.int32], period: Period) -> Values:
+    """1 for a day in the period. It fades afterwards, since people tell of things some days late."""
     late = (days - period.last.toordinal()).astype(np.float32)
     after = _JUST_AFTER * np.exp(np.clip(late, 0, 10 * _DAYS_AFTER) / -_DAYS_AFTER)
     near: Values = np.where(late > 0, after, days >= period.first.toordinal())
@@ -70,29 +85,33 @@ def nearness(corpus: Corpus, period: Period) -> Values:
 
 
 def measure_closely(
-    embedder: Embedder, corpus: Corpus, rows: Rows, vectors: Vectors, query: Values, cosines: Values
+    corpus: Corpus, rows: Rows, totals: Values, closeup: Closeup, before: Values, after: Values
 ) -> Measures:
-    """The further measures of the shortlisted `rows`, which are best first. `cosines` covers their neighbours."""
-    whole = embedder.above_chance(vectors.wholes @ query)
-    leaders = vectors.wholes[:_LEADERS]
-    alike = embedder.above_chance(vectors.wholes @ leaders.T)
+    """The further measures of the best rows, given their totals so far and the cosines of their neighbours."""
+    order = in_order(rows, totals)
+    whole, leaders, wholes = closeup.cosines, order[:_LEADERS], closeup.vectors.wholes
+    alike = closeup.embedder.above_chance(np.vecdot(wholes[:, None], wholes[leaders]))
     alike[alike >= _REPEATING] = 0
-    others = np.maximum(len(leaders) - (np.arange(len(rows)) < _LEADERS), 1)
-    agreement = alike @ np.maximum(whole[:_LEADERS], 0) / others
-    is_reply = corpus.has(Flag.REPLY)[rows]
+    others = np.full(len(rows), len(leaders), np.float32)
+    others[leaders] = max(len(leaders) - 1, 1)
+    agreement = np.vecdot(alike, np.maximum(whole[leaders], 0)) / others
+    ordered, crowded = rows[order], np.empty((2, len(rows)), np.float32)
+    is_reply = corpus.has(Flag.REPLY, ordered)
+    crowded[0, order] = crowding(2 * corpus.episodes[ordered] + is_reply)
+    crowded[1, order] = crowding(2 * corpus.days[ordered] + is_reply)
     return {
-        "sentence_gain": embedder.above_chance(vectors.best_sentences(query)[0]) - whole,
-        "cosine_before": cosines[corpus.previous[rows]],
-        "cosine_after": cosines[corpus.following[rows]],
+        "sentence_gain": closeup.nearest_sentences[0] - whole,
+        "cosine_before": before,
+        "cosine_after": after,
         "like_leaders": np.maximum(agreement - _AGREEMENT_EXPECTED * whole, 0),
-        "crowding_episode": crowding(2 * corpus.episodes[rows] + is_reply),
-        "crowding_day": crowding(2 * corpus.traits["day"][rows] + is_reply),
+        "crowding_episode": crowded[0],
+        "crowding_day": crowded[1],
     }
 
 
 def crowding(groups: NDArray[np.integer]) -> Values:
     """For each row, the logarithm of its place among the rows of its group."""
-    order = np.argsort(groups, kind="stable")
-    places = np.empty(len(groups), np.float32)
-    places[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    order = groups.argsort(kind="stable")
+    places, grouped = np.empty(len(groups), np.float32), groups[order]
+    places[order] = np.arange(len(groups)) - grouped.searchsorted(grouped)
     return np.log1p(places)

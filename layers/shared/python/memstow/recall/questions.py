@@ -1,13 +1,10 @@
 """What a query asks for, read against the passages that it will search."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
-
-import numpy as np
-from numpy.typing import NDArray
 
 from memstow.passages.dates import Period, period_in, weekday_in, without_dates
 from memstow.passages.languages import ENGLISH_STOP_WORDS
@@ -144,13 +141,13 @@ def _key(word: re.Match[str]) -> int:
     return hashed(fold(word[1]))
 
 
-def speakers_named(query: str, speakers: NDArray[np.int32]) -> list[int]:
+def speakers_named(query: str, speakers: Collection[int]) -> list[int]:
     """The speakers whom the query names, in the order of their mention."""
-    if not speakers.any():
+    if not speakers:
         return []
     words = [word for word in _WORD.finditer(query) if word[1].lower() not in ENGLISH_STOP_WORDS]
     # Whoever capitalises one name capitalises them all, and then "will" and "mark" are not people.
     if any(word[1][0].isupper() and word.start() for word in words):
         words = [word for word in words if not word[1][0].islower()]
     keys = list(dict.fromkeys(map(_key, words)))[:_MOST_WORDS]
-    return [key for key in keys if (speakers == key).any()]
+    return [key for key in keys if key in speakers]

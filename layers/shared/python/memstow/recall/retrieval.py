@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from functools import partial
 from uuid import UUID
 
 import numpy as np
@@ -20,6 +21,7 @@ from memstow.recall.rank import Ranking, rank
 from memstow.recall.signals import as_score
 from memstow.recall.twins import Scored, merge_twins
 from memstow.recall.updates import Update, find_updates
+from memstow.recall.weighing import Weighed
 from memstow.runtime import Runtime
 
 # Twins may halve the best passages, and duplicates thin them further, so this many more may be read.
@@ -51,20 +53,26 @@ def retrieve(
         return []
     # A long list nearly always loses a few, and reading those at once saves a second round.
     read = first + first // 5 if first >= _LONG_LIST and not rerank else first
-    found = read_passages(tx, ranking.keys(read).tolist(), condition)
+    found = read_passages(tx, ranking.best[:read], condition)
     bonus = _cross_encoded(runtime, query, found) if rerank else {}
     while True:
         links = _links_with_facts(tx, condition, found)
-        ranked = _arranged(ranking, found, links, bonus, threshold)[:count]
+        weighed = ranking.weighed([*found, *ranking.best[read : read + 1]])
+        ranked = _arranged(ranking, weighed, found, links, bonus, threshold)[:count]
         if len(ranking.best) <= read:
             break
-        next_best = as_score(float(ranking.totals[ranking.best[read]]))
+        next_best = as_score(weighed[ranking.best[read]].total)
         if next_best < threshold or (len(ranked) == count and ranked[-1].score >= next_best):
             break
         depth = 2 * first if read < 2 * first else most
-        found |= read_passages(tx, ranking.keys(depth)[read:].tolist(), condition)
+        found |= read_passages(tx, ranking.best[read:depth], condition)
         read = depth
-    hits = _hits(ranking, found, ranked, bonus)
+    hits = [
+        Hit(
+            key, found[key], score, partial(_explain, weighed[key], bonus.get(key, 0)), ranking.vector_of(key)
+        )
+        for key, score in ((each.key, each.score) for each in ranked)
+    ]
     if "current" not in runtime.settings.search.signals_off:
         hits = _with_updates(runtime, tx, condition, visible, ranking, found, links, hits, count)[:count]
     shown = corrected_passages(runtime, tx, {hit.key: hit.passage for hit in hits})
@@ -96,9 +104,7 @@ def _with_updates(
     def as_hit(update: Update) -> Hit | None:
         return _hit(ranking, update.key, update.passage) if update.key in found else None
 
-    updates = find_updates(
-        runtime.embedder, tx, ranking, {hit.key: hit.passage for hit in hits}, read_updates
-    )
+    updates = find_updates(runtime.embedder, ranking, {hit.key: hit.passage for hit in hits}, read_updates)
     # What extraction found is known, and not guessed.
     corrected = {link.turn_id: link.fact_id for link in links if link.outdated}
     if corrected:
@@ -130,9 +136,12 @@ def _as_shown(update: Update, twins: Mapping[UUID, Hit]) -> Update:
 
 
 def _hit(ranking: Ranking, key: int, passage: FoundPassage) -> Hit:
-    row = ranking.corpus.rows_of(np.array([key])).item()
-    score = as_score(ranking.totals.item(row))
-    return Hit(key, passage, score, ranking.contributions(row), ranking.vector_of(key))
+    weighed = ranking.weighed([key])[key]
+    return Hit(key, passage, as_score(weighed.total), weighed.contributions, ranking.vector_of(key))
+
+
+def _explain(weighed: Weighed, bonus: float) -> dict[str, float]:
+    return weighed.contributions() | {"rerank": bonus}
 
 
 def related_memories(
@@ -143,7 +152,7 @@ def related_memories(
     for text in texts:
         if (ranking := rank(runtime, tx, condition, text, datetime.now(UTC).date(), most)) is None:
             return []
-        lists.append(ranking.keys(most).tolist())
+        lists.append(ranking.best)
     keys = dict.fromkeys(each[place] for place in range(most) for each in lists if place < len(each))
     found = read_passages(tx, list(keys)[:most], condition)
     memories = {passage.memory.memory_id: passage.memory for passage in found.values()}
@@ -159,13 +168,13 @@ def _cross_encoded(runtime: Runtime, query: str, found: dict[int, FoundPassage])
 
 def _arranged(
     ranking: Ranking,
+    weighed: Mapping[int, Weighed],
     found: dict[int, FoundPassage],
     links: Sequence[Link],
     bonus: dict[int, float],
     threshold: float,
 ) -> list[Scored]:
-    rows = dict(zip(found, ranking.corpus.rows_of(np.array(list(found), np.int64)).tolist(), strict=True))
-    totals = {key: ranking.totals.item(row) + bonus.get(key, 0) for key, row in rows.items() if row >= 0}
+    totals = {key: weighed[key].total + bonus.get(key, 0) for key in found if key in weighed}
     best_first = sorted(totals, key=lambda key: (-totals[key], -key))
     scores = {key: as_score(totals[key]) for key in best_first}
     # A turn that extraction superseded is placed by its fact. Any other was marked by a person.
@@ -184,22 +193,6 @@ def _arranged(
     corrections = {link.fact_id for link in links if link.outdated}
     texts = {key: "" if each.memory.memory_id in corrections else each.text for key, each in found.items()}
     return [each for each in demote_duplicates(ranked, texts, threshold) if each.score >= threshold]
-
-
-def _hits(
-    ranking: Ranking, found: dict[int, FoundPassage], ranked: Sequence[Scored], bonus: dict[int, float]
-) -> list[Hit]:
-    rows = ranking.corpus.rows_of(np.array([each.key for each in ranked], np.int64)).tolist()
-    return [
-        Hit(
-            each.key,
-            found[each.key],
-            each.score,
-            ranking.contributions(row) | {"rerank": bonus.get(each.key, 0)},
-            ranking.vector_of(each.key),
-        )
-        for each, row in zip(ranked, rows, strict=True)
-    ]
 
 
 def _links_with_facts(tx: Transaction, condition: Condition, found: dict[int, FoundPassage]) -> list[Link]:

@@ -5,9 +5,9 @@ is, to "also" and to "not", so a few English words are looked for as well.
 """
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,13 +47,20 @@ _OF_ANOTHER = re.compile(
 _OF_THE_SPEAKER = re.compile(r"\W*i\b", re.IGNORECASE)
 
 
+class Meaning(NamedTuple):
+    """What a sentence's vector tells: its cosine with the query, and its chances in `statement_examples.py`."""
+
+    relevance: float
+    state: float
+    event: float
+    one_of_many: float
+    talk: float
+
+
 @dataclass(frozen=True)
 class Sentence:
     text: str
-    relevance: float
-    """Its cosine with the query."""
-    kinds: Mapping[str, float]
-    """The chance of each label in `statement_examples.py`."""
+    meaning: Meaning
 
     @cached_property
     def terms(self) -> frozenset[int]:
@@ -69,7 +76,7 @@ class Sentence:
 
     @property
     def is_event(self) -> bool:
-        return self.kinds["event"] > 0.5 or bool(_HAPPENED.search(self.text))
+        return self.meaning.event > 0.5 or bool(_HAPPENED.search(self.text))
 
     @property
     def only_asks(self) -> bool:
@@ -87,9 +94,21 @@ def may_be_one_thing(cosines: NDArray[np.float32], relevances: NDArray[np.float3
     return (cosines >= _LEAST_COSINE) & (cosines + _RELEVANCE_COUNTS * relevances >= _LEAST_TIE - _CUE_ADDS)
 
 
+def could_change(earlier: Sentence, later: Meaning, cosine: float) -> bool:
+    """The part of `changes` that needs no later text, which most pairs fail."""
+    if earlier.only_asks or later.talk > 0.5:
+        return False
+    tie = cosine + later.relevance
+    return (
+        len(earlier.text) <= _LONGEST_PLAIN
+        or (tie >= _LEAST_TIE_OF_VALUES and bool(earlier.values))
+        or (tie >= _LEAST_TIE_OF_LONG and _are_states(earlier.meaning, later))
+    )
+
+
 def changes(earlier: Sentence, later: Sentence, cosine: float, asked: frozenset[int]) -> bool:
     """`cosine` is that of the two sentences, and `asked` has the query's terms."""
-    if earlier.only_asks or later.only_asks or later.kinds["talk"] > 0.5:
+    if later.only_asks or not could_change(earlier, later.meaning, cosine):
         return False
     if earlier.whose and later.whose and earlier.whose != later.whose:
         return False
@@ -101,16 +120,20 @@ def changes(earlier: Sentence, later: Sentence, cosine: float, asked: frozenset[
 
 def _are_tied(earlier: Sentence, later: Sentence, cosine: float, marks_change: bool) -> bool:
     has_new_value = bool(earlier.values and later.values - earlier.values)
-    are_states = (earlier.kinds["state"] + later.kinds["state"]) / 2 > 0.4
+    are_states = _are_states(earlier.meaning, later.meaning)
     # Two sentences that both answer the query are on one thing even if they are less alike.
     if max(len(earlier.text), len(later.text)) <= _LONGEST_PLAIN:
-        tie = cosine + _RELEVANCE_COUNTS * later.relevance
+        tie = cosine + _RELEVANCE_COUNTS * later.meaning.relevance
         differs = has_new_value or _open_alike(earlier, later) or (are_states and cosine >= _NEARLY_THE_SAME)
         return (marks_change and tie >= _LEAST_TIE - _CUE_ADDS) or (differs and tie >= _LEAST_TIE)
     # A long sentence says several things, so it must come nearer, or give another number.
-    tie = cosine + later.relevance
+    tie = cosine + later.meaning.relevance
     differs = are_states and (marks_change or cosine >= _NEARLY_THE_SAME)
     return (has_new_value and tie >= _LEAST_TIE_OF_VALUES) or (differs and tie >= _LEAST_TIE_OF_LONG)
+
+
+def _are_states(one: Meaning, other: Meaning) -> bool:
+    return (one.state + other.state) / 2 > 0.4
 
 
 def _may_change_unmarked(earlier: Sentence, later: Sentence, cosine: float, asked: frozenset[int]) -> bool:
@@ -119,7 +142,7 @@ def _may_change_unmarked(earlier: Sentence, later: Sentence, cosine: float, aske
         return False
     if (earlier.is_event and later.is_event) or _ADDS.search(later.text) or _NOT_SO_NOW.match(later.text):
         return False
-    if min(earlier.kinds["one_of_many"], later.kinds["one_of_many"]) > 0.35 and cosine < _NEARLY_THE_SAME:
+    if min(earlier.meaning.one_of_many, later.meaning.one_of_many) > 0.35 and cosine < _NEARLY_THE_SAME:
         return False
     matched = asked & earlier.terms
     lacks_the_words = 2 * len(matched & later.terms) <= len(matched) > 0
@@ -127,7 +150,7 @@ def _may_change_unmarked(earlier: Sentence, later: Sentence, cosine: float, aske
 
 
 def is_far_less_relevant(earlier: Sentence, later: Sentence) -> bool:
-    return later.relevance < earlier.relevance - _FAR_LESS_RELEVANT
+    return later.meaning.relevance < earlier.meaning.relevance - _FAR_LESS_RELEVANT
 
 
 def _open_alike(one: Sentence, other: Sentence) -> bool:

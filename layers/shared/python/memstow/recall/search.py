@@ -95,5 +95,5 @@ def _result(hit: Hit, files: list[FileView], explain: bool) -> SearchResult:
 def _explained(hit: Hit) -> dict[str, float]:
     own = hit.score - hit.owed_to_earlier
     # A fact can owe its whole score to the turn that it was drawn from.
-    explained = shares(hit.contributions, own) or {"source": own}
+    explained = shares(hit.contributions(), own) or {"source": own}
     return explained | ({"current": hit.owed_to_earlier} if hit.owed_to_earlier else {})

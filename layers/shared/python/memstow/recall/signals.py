@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from memstow.adapters.embedder import Embedder
 from memstow.orm.slot_blocks import Flag
 from memstow.passages.classifiers import classifier_of
-from memstow.recall.corpus import Corpus, Values
+from memstow.recall.corpus import Corpus, Rows, Values, once_a_corpus
 from memstow.recall.measures import Measures
 from memstow.recall.query_examples import QUERIES
 from memstow.recall.questions import Question
@@ -22,6 +22,8 @@ from memstow.settings import Signal
 
 SHIPPED = files("memstow.recall") / "weights.json"
 _TOTAL_PER_LOG_ODDS = 2.0
+_KIND_FLAGS = (Flag.OWN, Flag.REPLY, Flag.FOREIGN)
+KINDS = np.arange(2 ** len(_KIND_FLAGS))
 
 Groups = dict[str, NDArray[np.bool_]]
 Intents = dict[str, float]
@@ -47,22 +49,64 @@ class Model:
     def offset(self, intents: Intents) -> float:
         return sum(weight * intents.get(intent, 0) for intent, weight in self.offsets.items())
 
-    def weigh(
-        self, measures: Measures, groups: Groups, intents: Intents, off: Collection[Signal] = ()
-    ) -> dict[Signal, Values]:
-        """Each signal's part of each row's total, from those of its terms whose measures are given."""
-        weights: dict[tuple[Signal, str], dict[str, float]] = defaultdict(lambda: defaultdict(float))
-        for term in self.terms:
-            if term.measure in measures and term.among in groups and term.signal not in off:
-                weights[term.signal, term.among][term.measure] += term.weight * intents.get(term.intent, 0)
-        signals: dict[Signal, Values] = {}
-        for (signal, among), of_measure in weights.items():
-            part = np.zeros(len(groups[among]), np.float32)
-            for measure, weight in of_measure.items():
-                part += measures[measure] * np.float32(weight)
-            part *= groups[among]
-            signals[signal] = signals[signal] + part if signal in signals else part
-        return signals
+    def for_query(self, intents: Intents, groups: Groups, off: Collection[Signal] = ()) -> "Weights":
+        """`groups` tells which of the `KINDS` each group has."""
+        strengths = [
+            0 if term.signal in off else term.weight * intents.get(term.intent, 0) for term in self.terms
+        ]
+        members = np.array([groups[name] for name in self._groups])[self._group_of_term]
+        by_term = members * np.array(strengths, np.float32)[:, None]
+        return Weights(self, by_term, self._terms_of_measure @ by_term, self.offset(intents))
+
+    @cached_property
+    def measures(self) -> dict[str, int]:
+        """A number for each measure that a term weighs."""
+        return {
+            name: number for number, name in enumerate(dict.fromkeys(term.measure for term in self.terms))
+        }
+
+    @cached_property
+    def _terms_of_measure(self) -> Values:
+        return np.array([[term.measure == name for term in self.terms] for name in self.measures], np.float32)
+
+    @cached_property
+    def _groups(self) -> list[str]:
+        return sorted({term.among for term in self.terms})
+
+    @cached_property
+    def _group_of_term(self) -> Rows:
+        return np.array([self._groups.index(term.among) for term in self.terms])
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The model for one query. Both tables have a column for each kind of passage."""
+
+    model: Model
+    by_term: Values
+    by_measure: Values
+    offset: float
+
+    def of(self, measure: str) -> Values:
+        """The measure's weight for each kind."""
+        number = self.model.measures.get(measure)
+        return np.zeros(len(KINDS), np.float32) if number is None else self.by_measure[number]
+
+    def weigh(self, kinds: NDArray[np.uint8], measures: Measures) -> Values:
+        """What the measures add to the totals of rows of these kinds."""
+        numbers = self.model.measures
+        weighed = [name for name in measures if name in numbers]
+        parts = self.by_measure[[numbers[name] for name in weighed]].take(kinds, 1)
+        parts *= np.array([measures[name] for name in weighed], np.float32)
+        totals: Values = parts.sum(axis=0)
+        return totals
+
+    def contributions(self, kind: int, measures: Mapping[str, float]) -> dict[str, float]:
+        """Each signal's part of one row's total."""
+        parts: dict[str, float] = defaultdict(float)
+        for term, weight in zip(self.model.terms, self.by_term[:, kind].tolist(), strict=True):
+            parts[term.signal] += weight * measures.get(term.measure, 0)
+        return dict(parts)
 
 
 def as_score(total: float) -> float:
@@ -76,12 +120,22 @@ def shipped_model() -> Model:
     return Model([Term(*row) for row in stored["terms"]], stored["offsets"])
 
 
-def groups_of(corpus: Corpus, question: Question, *, english_only: bool) -> Groups:
-    """The kinds of passage that have weights of their own. A kind that no row has is left out."""
-    foreign = (corpus.has(Flag.FOREIGN) | question.is_foreign) & english_only
-    own, reply = corpus.has(Flag.OWN), corpus.has(Flag.REPLY)
-    groups = {
-        "all": np.ones(len(corpus), np.bool_),
+@once_a_corpus
+def kinds_of(corpus: Corpus) -> NDArray[np.uint8]:
+    """Each row's kind, which has a bit for each of `_KIND_FLAGS`."""
+    kinds = np.zeros(len(corpus), np.uint8)
+    for bit, flag in enumerate(_KIND_FLAGS):
+        kinds |= corpus.has(flag).view(np.uint8) << bit
+    return kinds
+
+
+@cache
+def groups_of(*, is_foreign: bool, english_only: bool) -> Groups:
+    """The groups of passages that have weights of their own, and which kinds are in each, for a query."""
+    own, reply, foreign = (KINDS >> bit & 1 == 1 for bit in range(len(_KIND_FLAGS)))
+    foreign = (foreign | is_foreign) & english_only
+    return {
+        "all": np.ones(len(KINDS), np.bool_),
         "understood": ~foreign,
         "foreign": foreign,
         "own": own & ~foreign,
@@ -89,7 +143,6 @@ def groups_of(corpus: Corpus, question: Question, *, english_only: bool) -> Grou
         "spoken": (own | reply) & ~foreign,
         "document": ~(own | reply | foreign),
     }
-    return {name: rows for name, rows in groups.items() if rows.any()}
 
 
 def intents_of(embedder: Embedder, question: Question, vector: Values | None) -> Intents:

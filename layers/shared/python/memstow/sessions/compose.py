@@ -188,4 +188,4 @@ def _prefetched(
         return []
     scores = {key: score for key, score in kept["hits"] if key not in found}
     passages = corrected_passages(runtime, tx, read_passages(tx, list(scores), condition))
-    return [Hit(key, passages[key], score, {}) for key, score in scores.items() if key in passages]
+    return [Hit(key, passages[key], score, dict) for key, score in scores.items() if key in passages]
