@@ -17,6 +17,7 @@ from memstow.web.routes import ROUTES
 from memstow_local.children import ENDS_WITH_PARENT
 from memstow_local.gateway import Gateway
 from memstow_local.lambda_context import load_handler
+from memstow_local.search_line import SearchLine
 from memstow_local.write_seats import WriteSeats
 
 DRAIN_SECONDS = 10
@@ -40,6 +41,7 @@ def main(listener: socket.socket) -> None:
                 partial(record_request, current.settings.metrics),
                 current.settings.browsers.origins,
                 seats=WriteSeats(thread_count),
+                searches=SearchLine.for_process(current.settings),
             ),
             interface="asgi3",
             http="httptools",

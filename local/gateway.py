@@ -13,8 +13,9 @@ from memstow.errors import BadRequest
 from memstow.web.cors import cors_headers
 from memstow.web.replies import error_reply
 from memstow.web.requests import body_too_large
-from memstow.web.routes import match
+from memstow.web.routes import MEM0_SEARCH, SEARCH, match
 from memstow_local.lambda_context import Handler, LambdaContext
+from memstow_local.search_line import SearchLine
 from memstow_local.write_seats import WriteSeats
 
 Message = Mapping[str, Any]
@@ -36,6 +37,7 @@ class Gateway:
     origins: Collection[str] = ()
     """Pages on these origins may read the errors that come from no handler."""
     seats: WriteSeats = field(default_factory=lambda: WriteSeats(16))
+    searches: SearchLine = field(default_factory=lambda: SearchLine(16))
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if _declared_length(scope) > self.body_limit:
@@ -57,6 +59,8 @@ class Gateway:
 
     def _seat(self, scope: Message) -> AbstractAsyncContextManager[None]:
         matched = match(scope["method"], scope["raw_path"].decode("latin-1"))
+        if matched and (matched[0] is SEARCH or matched[0] is MEM0_SEARCH):
+            return self.searches.turn()
         if not (matched and (matched[0].writes or matched[0].access == "by_tool")):
             return nullcontext()
         headers = dict(scope["headers"])

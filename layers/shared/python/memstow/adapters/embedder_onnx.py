@@ -78,7 +78,7 @@ class OnnxEmbedder(Embedder):
     def _session(self, file: str) -> "InferenceSession":
         with self._loading:
             if file not in self._sessions:
-                # A query is embedded beside the rest of its search, so its threads give way when they are idle.
-                threads = min(self._settings.threads or 2, 2) if file == _INT8 else self._settings.threads
-                self._sessions[file] = open_session(self._folder / file, threads, spins=file != _INT8)
+                # A query is too short for a second thread to pay, and the rest of its search runs beside it.
+                threads = 1 if file == _INT8 else self._settings.threads
+                self._sessions[file] = open_session(self._folder / file, threads)
             return self._sessions[file]

@@ -18,14 +18,13 @@ _MOST_PADDING = 12
 _SPIN_MICROSECONDS = 20
 
 
-def open_session(file: Path, threads: int, *, spins: bool = True) -> onnxruntime.InferenceSession:
+def open_session(file: Path, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Spinning threads take the cores that PostgreSQL and other requests need.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.add_session_config_entry("session.intra_op.allow_spinning", str(int(spins)))
-    if spins:
-        options.add_session_config_entry("session.intra_op.spin_duration_us", str(_SPIN_MICROSECONDS))
+    options.add_session_config_entry("session.intra_op.allow_spinning", "1")
+    options.add_session_config_entry("session.intra_op.spin_duration_us", str(_SPIN_MICROSECONDS))
     return onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -186,15 +187,18 @@ def _begin(connection: Connection, scope: Scope, reading: bool = False, model: s
     if connection.info.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
         raise RuntimeError("This thread already has an open transaction")
     tx = Transaction(connection, scope, reading)
-    isolation, flush = map(sql.SQL, (_ONE_SNAPSHOT, _NO_FLUSH) if reading else ("", ""))
     try:
-        connection.execute(
-            _BEGIN.format(isolation, scope.workspace, spaces_setting(scope), model, flush), prepare=False
-        )
+        connection.execute(_beginning(scope.workspace, spaces_setting(scope), model, reading), prepare=False)
     except BaseException:
         _roll_back(connection)
         raise
     return tx
+
+
+@lru_cache(maxsize=256)
+def _beginning(workspace: str, spaces: str, model: str, reading: bool) -> bytes:
+    isolation, flush = map(sql.SQL, (_ONE_SNAPSHOT, _NO_FLUSH) if reading else ("", ""))
+    return _BEGIN.format(isolation, workspace, spaces, model, flush).as_bytes()
 
 
 @contextmanager

@@ -81,7 +81,7 @@ def read_postings(tx: Transaction, owner_ids: Sequence[int], terms: Sequence[int
     params: dict[str, object] = {"terms": list(terms)}
     theirs = of_owners("postings", owner_ids, params)
     query = f"""SELECT term, owner_id, string_agg(entries, '') FROM postings
-                WHERE {theirs} AND term = ANY(%(terms)b::int[]) GROUP BY owner_id, term"""
+                WHERE {theirs} AND term = ANY((SELECT %(terms)b::int[])::int[]) GROUP BY owner_id, term"""
     rows = sorted(tx.execute(query, params))
     sizes = [len(packed) // ENTRY.itemsize for *_, packed in rows]
     spans: dict[int, slice] = {}

@@ -31,9 +31,12 @@ _COSINE_UNITS = 1 << 30
 _MEMORY = ", ".join(
     "NULL" if name == "embedding_vector" else f"memories.{name}" for name in MemoryOrm.__dataclass_fields__
 )
-_PASSAGES_WITH_KEYS = """unnest(%(keys)b::bigint[]) AS key, LATERAL (
+# If the planner could count the keys, it would plan anew for every call, which costs more than reading them.
+_PASSAGES_WITH_KEYS = """unnest((SELECT %(keys)b::bigint[])) AS key, LATERAL (
     SELECT * FROM passages WHERE owner_id = (key >> 32)::int AND slot = (key & 2147483647)::int OFFSET 0) AS passages"""
 
+_PASSAGES_OF_OWNERS = """unnest((SELECT %(owners)b::int[])) AS owner, LATERAL (
+    SELECT * FROM passages WHERE owner_id = owner OFFSET 0) AS passages"""
 _RIVALS_OF_PASSAGE = """
     LATERAL (SELECT * FROM standing_facts WHERE memory_id = passages.memory_id
              AND slot = passages.slot OFFSET 0) AS fact,
@@ -98,7 +101,7 @@ def read_traits(tx: Transaction, owner_ids: Sequence[int]) -> tuple[SlotBlocks, 
     params = {"owners": list(owner_ids)}
     query = f"""
         SELECT owner::bigint << 32 | block * {BLOCK_SLOTS}, packed, speech
-        FROM unnest(%(owners)b::int[]) AS owner,
+        FROM unnest((SELECT %(owners)b::int[])) AS owner,
              LATERAL (SELECT block, packed,
                              (SELECT packed FROM slot_blocks WHERE owner_id = traits.owner_id
                               AND field = {Field.SPEECH:d} AND block = traits.block) AS speech
@@ -174,7 +177,7 @@ def similarities(
     """Exact cosines: of the passages with these keys, or else of all the owners' passages."""
     params: dict[str, object] = {"vector": HalfVector(vector)}
     if keys is None:
-        source = "passages WHERE " + of_owners("passages", owner_ids, params)
+        source, params["owners"] = _PASSAGES_OF_OWNERS, list(owner_ids)
     else:
         source, params["keys"] = _PASSAGES_WITH_KEYS, keys.tolist()
     # `<#>` is minus the cosine. During a reindex, a vector of another model counts as none. Encoding a value costs

@@ -140,7 +140,7 @@ def erase_records(tx: Transaction, owner_id: int, slots: Sequence[int]) -> None:
 def read_slot_blocks(tx: Transaction, owner_ids: Sequence[int], field: Field) -> SlotBlocks:
     query = f"""
         SELECT heads, packed
-        FROM unnest(%(owners)b::int[]) AS owner,
+        FROM unnest((SELECT %(owners)b::int[])) AS owner,
              LATERAL (SELECT max(block) AS last FROM slot_blocks
                       WHERE owner_id = owner AND field = {field:d}) AS extent,
              generate_series(0, last, {_JOINED_BLOCKS}) AS first,

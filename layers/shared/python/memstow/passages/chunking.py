@@ -15,7 +15,10 @@ CountTokens = Callable[[str], int]
 # a token.
 CHARACTERS_PER_TOKEN_LIMIT = 10
 
-_SENTENCE_END = re.compile(r"""[.!?…؟।]+["'”’»)\]]*(?:\[\w{1,4}\])*(?=\s)|[。！？]+[”’」』）》]*""")
+# It begins with one class of characters, for which a search is quick.
+_SENTENCE_END = re.compile(
+    r"""[.!?…؟।。！？](?:(?<=[。！？])[。！？]*[”’」』）》]*|[.!?…؟।]*["'”’»)\]]*(?:\[\w{1,4}\])*(?=\s))"""
+)
 _WEAKER_BREAKS = [
     re.compile(pattern)
     for pattern in (

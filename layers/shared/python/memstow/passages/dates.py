@@ -77,8 +77,9 @@ def weekday_in(query: str, today: date) -> Period | None:
 
 def without_dates(query: str, *, only_relative: bool) -> str:
     """The query without its words for times. Relative ones, such as "yesterday", meant another day when stored."""
-    for pattern, _ in _FORMS[-_RELATIVE_FORMS:] if only_relative else _FORMS:
-        query = pattern.sub("", query)
+    if _ANY_CUE.search(query):
+        for pattern, _ in _FORMS[-_RELATIVE_FORMS:] if only_relative else _FORMS:
+            query = pattern.sub("", query)
     return query if only_relative else _WEEKDAY.sub("", query)
 
 
@@ -206,4 +207,4 @@ _READERS: list[tuple[str, _Reader]] = [
 _RELATIVE_FORMS = 7
 """So many of the last forms name no month, season or year."""
 _FORMS = [(re.compile(pattern, re.IGNORECASE), read) for pattern, read in _READERS]
-_ANY_CUE = re.compile(rf"\d|\b(?:{_MONTH}|{_SEASON}|last|this|past|ago|yesterday|today)")
+_ANY_CUE = re.compile(rf"\d|\b(?:{_MONTH}|{_SEASON}|last|this|past|ago|yesterday|today)", re.IGNORECASE)

@@ -31,6 +31,8 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u0610-\u061a\u064b-\u065f\u0670\u0900-\u096
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
 _IS_UNSPACED, _IS_HAN = re.compile(f"[{_UNSPACED}]").match, re.compile(f"[{_HAN}]").match
 _COMPOUND = re.compile(r"(?<![a-z0-9])[a-z0-9]+(?:(?:[-.@+/:]|_+)[a-z0-9]+)+")
+# Every compound has this, and it is found many times faster.
+_JOINS_PARTS = re.compile(r"[-.@+/:_][a-z0-9]")
 _IDENTIFYING = re.compile(r"[0-9_@]|\w\w\.\w\w")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -56,6 +58,8 @@ class QueryWord:
 
 
 def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
     return unicodedata.normalize("NFKC", text).casefold().translate(_INVISIBLE).replace("ё", "е")
 
 
@@ -84,6 +88,13 @@ def query_words(text: str, languages: Sequence[str]) -> list[QueryWord]:
     return list({word.terms: word for word in words}.values())
 
 
+def english_terms(text: str) -> frozenset[int]:
+    """The terms of `query_words` for English alone, without the words."""
+    folded = fold(text)
+    stems = [_stems(word, "english") for word in _units(_WORD.findall(folded))]
+    return frozenset(map(_identifier_term, _identifiers(folded))).union(*stems)
+
+
 def hashed(text: str) -> int:
     return zlib.crc32(text.encode()) - 2**31
 
@@ -108,6 +119,8 @@ def _units(words: Sequence[str]) -> list[str]:
 
 
 def _identifiers(folded: str) -> list[str]:
+    if not _JOINS_PARTS.search(folded):
+        return []
     return [compound for compound in _COMPOUND.findall(folded) if _IDENTIFYING.search(compound)]
 
 

@@ -1,7 +1,6 @@
 """Keeps near-duplicates from filling the top of the results."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -15,26 +14,25 @@ _WORD = re.compile(r"\w+")
 
 def demote_duplicates(ranked: Sequence[Scored], texts: Mapping[int, str], floor: float) -> list[Scored]:
     """Lower, but never below `floor`, each passage that has nearly the words of a better one."""
-    holding: dict[str, list[frozenset[str]]] = defaultdict(list)
-    distinct = 0
+    distinct: list[frozenset[str]] = []
     adjusted = []
     for entry in ranked:
         words = frozenset(_WORD.findall(texts[entry.key].casefold()))
-        if any(_alike(words, better) for better in _candidates(words, holding)):
+        if _repeats(words, distinct):
             entry = replace(entry, score=max(entry.score * _DEMOTED_SHARE, min(floor, entry.score)))
-        elif distinct < _COMPARED_WITH:
-            distinct += 1
-            for word in words:
-                holding[word].append(words)
+        elif len(distinct) < _COMPARED_WITH:
+            distinct.append(words)
         adjusted.append(entry)
     return sorted(adjusted, key=lambda entry: -entry.score)
 
 
-def _candidates(words: frozenset[str], holding: Mapping[str, list[frozenset[str]]]) -> set[frozenset[str]]:
-    """A near-duplicate lacks few of the words, so it has one of any larger handful. Long words are the rarest."""
-    handful = sorted(words, key=len, reverse=True)[: len(words) - int(_ALIKE * len(words)) + 1]
+def _repeats(words: frozenset[str], others: Sequence[frozenset[str]]) -> bool:
     least, most = _ALIKE * len(words), len(words) / _ALIKE
-    return {other for word in handful for other in holding.get(word, ()) if least <= len(other) <= most}
+    if not (of_like_size := [other for other in others if least <= len(other) <= most]):
+        return False
+    # A near-duplicate lacks few of the words, so it has one of any larger handful. Long words are the rarest.
+    handful = sorted(words, key=len, reverse=True)[: len(words) - int(least) + 1]
+    return any(_alike(words, other) for other in of_like_size if not other.isdisjoint(handful))
 
 
 def _alike(one: frozenset[str], other: frozenset[str]) -> bool:

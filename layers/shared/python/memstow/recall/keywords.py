@@ -100,7 +100,7 @@ def match_keywords(
     for word, its_spans, rarity in zip(words, spans, rarities, strict=True):
         if not its_spans:
             continue
-        rows, weights = _best_of(entry_rows, entry_weights, its_spans)
+        rows, weights = _best_of(entry_rows, entry_weights, its_spans, len(corpus))
         identifiers = 1 / identifier_count if word.is_identifier else 0
         matches.append(Match(rows, weights * (rarity * scale), rarity / all_rarity, identifiers))
         matched = np.zeros(episode_numbers, np.float32)
@@ -124,14 +124,17 @@ def _saturated(postings: Postings, mean_length: float) -> Values:
     return counts * (_K1 + 1) / (counts + (_K1 * (1 - _B) + lengths * (_K1 * _B / mean_length)))
 
 
-def _best_of(entry_rows: Rows, entry_weights: Values, spans: Sequence[slice]) -> tuple[Rows, Values]:
-    """The rows that hold any of a word's stems, once each, with the best stem's weight."""
+def _best_of(
+    entry_rows: Rows, entry_weights: Values, spans: Sequence[slice], count: int
+) -> tuple[Rows, Values]:
+    """Which of `count` rows hold any of a word's stems, once each, with the best stem's weight."""
     rows, weights = entry_rows[spans[0]], entry_weights[spans[0]]
     if len(spans) > 1:
-        rows = np.concatenate([entry_rows[span] for span in spans])
-        weights = np.concatenate([entry_weights[span] for span in spans])
-        order = np.argsort(-weights)
-        rows, first = np.unique(rows[order], return_index=True)
-        weights = weights[order][first]
+        # The last place takes the entries that have no row.
+        best = np.zeros(count + 1, np.float32)
+        for span in spans:
+            np.maximum.at(best, entry_rows[span], entry_weights[span])
+        rows = np.flatnonzero(best[:-1] > 0)
+        return rows, best[rows]
     here = rows >= 0
     return (rows, weights) if here.all() else (rows[here], weights[here])

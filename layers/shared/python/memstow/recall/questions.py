@@ -100,9 +100,10 @@ def read_question(query: str, named: Sequence[int], languages: Sequence[str], to
     end: Literal["latest", "earliest"] | None = (
         "latest" if _LATEST.search(undated) else "earliest" if _EARLIEST.match(undated) else None
     )
-    has_subject = _has_subject(query, named)
-    if not (period or has_subject) and _LOOKS_BACK.search(query):
-        period = weekday_in(query, today)
+    weekday = None if period else weekday_in(query, today)
+    is_bare = bool(period or end or weekday) and not _has_subject(query, named)
+    if weekday and is_bare and _LOOKS_BACK.search(query):
+        period = weekday
     asks_when, past_tense = bool(_ASKS_WHEN.match(query)), bool(_PAST_TENSE.search(query))
     is_over = period is not None and period.last < today
     points_back = past_tense and end != "latest" and (is_over or asks_when or bool(_EARLIER.search(query)))
@@ -118,7 +119,7 @@ def read_question(query: str, named: Sequence[int], languages: Sequence[str], to
         about_the_asker=bool(_OF_THE_ASKER.search(query)),
         spans_time=bool(_SPANS_TIME.search(query)),
         end=end,
-        only_time=bool(period or end) and not has_subject,
+        only_time=bool(period or end) and is_bare,
     )
 
 

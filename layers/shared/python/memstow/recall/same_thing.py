@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memstow.passages.terms import query_words, words_of
+from memstow.passages.terms import english_terms, words_of
 
 _LEAST_COSINE = 0.45
 _LEAST_TIE, _CUE_ADDS = 0.82, 0.1
@@ -64,7 +64,7 @@ class Sentence:
 
     @cached_property
     def terms(self) -> frozenset[int]:
-        return frozenset(term for word in query_words(self.text, ()) for term in word.terms)
+        return english_terms(self.text)
 
     @cached_property
     def cues(self) -> frozenset[str]:

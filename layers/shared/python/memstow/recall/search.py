@@ -21,8 +21,9 @@ _SPARE_FOR_BUDGET = 20
 
 def search(runtime: Runtime, tx: Transaction, request: SearchRequest) -> SearchReply:
     started = time.perf_counter()
-    users = users_named(tx, request.condition(tx.scope))
-    reply = runtime.replicas.read(tx, users, lambda source: _search(runtime, source, request))
+    condition = request.condition(tx.scope)
+    users = users_named(tx, condition)
+    reply = runtime.replicas.read(tx, users, lambda source: _search(runtime, source, request, condition))
     record(
         runtime.settings.metrics,
         {
@@ -34,11 +35,11 @@ def search(runtime: Runtime, tx: Transaction, request: SearchRequest) -> SearchR
     return reply
 
 
-def _search(runtime: Runtime, tx: Transaction, request: SearchRequest) -> SearchReply:
+def _search(runtime: Runtime, tx: Transaction, request: SearchRequest, condition: Condition) -> SearchReply:
     hits = retrieve(
         runtime,
         tx,
-        request.condition(tx.scope),
+        condition,
         request.query,
         request.top_k + (0 if request.token_budget is None else _SPARE_FOR_BUDGET),
         threshold=request.threshold,
