@@ -18,7 +18,7 @@ from memstow.ingest.readers import read_blocks
 from memstow.orm.episodes import Place, place_after
 from memstow.orm.passages import NewPassage, traits_records
 from memstow.orm.postings import Postings
-from memstow.orm.searching import Eligible
+from memstow.orm.searching import Eligible, StoredVectors
 from memstow.orm.slot_blocks import SlotBlocks
 from memstow.orm.speech import speech_records
 from memstow.orm.statements import Statement
@@ -89,4 +89,7 @@ class Index:
 
     def vectors(self, rows: Rows) -> Vectors:
         remarks = (self.stored[row].passage.speech.remarks for row in rows)
-        return Vectors.of(self.wholes[rows], [each.sentences if each else b"" for each in remarks])
+        packed = [each.sentences if each else b"" for each in remarks]
+        return Vectors.of(
+            StoredVectors(self.wholes[rows], b"".join(packed), np.array(list(map(len, packed))))
+        )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -25,15 +25,16 @@ from memstow.orm.stamps import STAMP
 # The predicate of the index `memories_maybe_hidden`.
 _MAYBE_HIDDEN = "(forgotten_by IS NOT NULL OR expiration_date IS NOT NULL OR superseded)"
 _SIMILARITY = np.dtype([("cosine", ">i4"), ("slot", ">i4")])
-_HALFVEC = np.dtype([("head", "V4"), ("values", ">f2", DIMENSIONS)])
+_WHOLE = np.dtype([("sentence_bytes", ">i2"), ("head", "V4"), ("values", ">f2", DIMENSIONS)])
 _COSINE_UNITS = 1 << 30
 # Rows become records by position, so the vector, which stays in the database, still needs its place.
 _MEMORY = ", ".join(
     "NULL" if name == "embedding_vector" else f"memories.{name}" for name in MemoryOrm.__dataclass_fields__
 )
+_HAS_KEY = "owner_id = (key >> 32)::int AND slot = (key & 2147483647)::int"
 # If the planner could count the keys, it would plan anew for every call, which costs more than reading them.
-_PASSAGES_WITH_KEYS = """unnest((SELECT %(keys)b::bigint[])) AS key, LATERAL (
-    SELECT * FROM passages WHERE owner_id = (key >> 32)::int AND slot = (key & 2147483647)::int OFFSET 0) AS passages"""
+_PASSAGES_WITH_KEYS = f"""unnest((SELECT %(keys)s::bigint[])) AS key, LATERAL (
+    SELECT * FROM passages WHERE {_HAS_KEY} OFFSET 0) AS passages"""
 
 _PASSAGES_OF_OWNERS = """unnest((SELECT %(owners)b::int[])) AS owner, LATERAL (
     SELECT * FROM passages WHERE owner_id = owner OFFSET 0) AS passages"""
@@ -43,9 +44,13 @@ _RIVALS_OF_PASSAGE = """
     LATERAL (SELECT rival_id FROM standing_rivals WHERE standing_id = fact.standing_id
              AND effect <> 'repeats' OFFSET 0) AS link"""
 
-# A passage's vector and its sentences' vectors, both packed.
-StoredVector = tuple[bytes, bytes]
-_NO_VECTOR = (bytes(_HALFVEC.itemsize), b"")
+
+class StoredVectors(NamedTuple):
+    wholes: NDArray[np.float32]
+    sentences: bytes
+    """The packed vectors of the passages' sentences, one passage after another."""
+    sentence_bytes: NDArray[np.integer]
+    """How much of that each passage has."""
 
 
 @dataclass(frozen=True)
@@ -179,7 +184,7 @@ def similarities(
     if keys is None:
         source, params["owners"] = _PASSAGES_OF_OWNERS, list(owner_ids)
     else:
-        source, params["keys"] = _PASSAGES_WITH_KEYS, keys.tolist()
+        source, params["keys"] = _PASSAGES_WITH_KEYS, _listed(keys.tolist())
     # `<#>` is minus the cosine. During a reindex, a vector of another model counts as none. Encoding a value costs
     # more than computing a cosine, so each cosine shares one number with its slot, as `_SIMILARITY` reads it.
     query = f"""
@@ -194,17 +199,26 @@ def similarities(
     return found_keys, (rows["cosine"] / _COSINE_UNITS).astype(np.float32)
 
 
-def read_vectors(tx: Transaction, keys: Keys) -> list[StoredVector]:
-    """A passage with no vector of this model has zeros."""
-    query = f"""SELECT key, halfvec_send(embedding), coalesce(sentences, '') FROM {_PASSAGES_WITH_KEYS}
-                WHERE embedding IS NOT NULL AND model = (SELECT own_model())"""
-    wanted = keys.tolist()
-    found = {row[0]: row[1:] for row in tx.execute(query, {"keys": wanted}).fetchall()}
-    return [found.get(key, _NO_VECTOR) for key in wanted]
+def read_vectors(tx: Transaction, keys: Keys) -> StoredVectors:
+    """The vectors in the order of the keys. A passage with no vector of this model has zeros."""
+    # One long value is sent at once, and many short ones 8 KB at a time.
+    query = f"""
+        SELECT string_agg(int2send(length(sentences)::smallint) || whole, '' ORDER BY place),
+               string_agg(sentences, '' ORDER BY place)
+        FROM unnest((SELECT %(keys)s::bigint[])) WITH ORDINALITY AS asked (key, place) LEFT JOIN LATERAL (
+                 SELECT embedding, sentences AS packed FROM passages
+                 WHERE {_HAS_KEY} AND embedding IS NOT NULL AND model = (SELECT own_model()) OFFSET 0) AS own ON true,
+             LATERAL (SELECT coalesce(halfvec_send(embedding), %(blank)s) AS whole,
+                             coalesce(packed, '') AS sentences) AS sent"""
+    params = {"keys": _listed(keys.tolist()), "blank": bytes(_WHOLE.itemsize - 2)}
+    [(packed, sentences)] = tx.execute(query, params).fetchall()
+    wholes = np.frombuffer(packed or b"", _WHOLE)
+    return StoredVectors(wholes["values"].astype(np.float32), sentences or b"", wholes["sentence_bytes"])
 
 
-def whole_vectors(stored: Sequence[StoredVector]) -> NDArray[np.float32]:
-    return np.frombuffer(b"".join([vector for vector, _ in stored]), _HALFVEC)["values"].astype(np.float32)
+def _listed(keys: Sequence[int]) -> str:
+    """An array as text, which is several times quicker to make than the driver's own."""
+    return "{" + ",".join(map(str, keys)) + "}"
 
 
 def rival_passages(tx: Transaction, keys: Sequence[int]) -> list[tuple[int, int, str]]:
@@ -213,7 +227,7 @@ def rival_passages(tx: Transaction, keys: Sequence[int]) -> list[tuple[int, int,
         SELECT key, rival.owner_id::bigint << 32 | rival.slot, fact.text FROM {_PASSAGES_WITH_KEYS},
             {_RIVALS_OF_PASSAGE},
             LATERAL (SELECT * FROM standing_facts WHERE standing_id = link.rival_id OFFSET 0) AS rival"""
-    return tx.execute(query, {"keys": list(keys)}).fetchall()
+    return tx.execute(query, {"keys": _listed(keys)}).fetchall()
 
 
 def keys_of_memories(tx: Transaction, memory_ids: Sequence[UUID]) -> Keys:
@@ -226,7 +240,7 @@ def keys_of_memories(tx: Transaction, memory_ids: Sequence[UUID]) -> Keys:
 
 def read_passages(tx: Transaction, keys: Sequence[int], condition: Condition) -> dict[int, FoundPassage]:
     """The passages with these keys. The scope and the condition are checked again here, where text is read."""
-    params: dict[str, object] = {"keys": list(keys)}
+    params: dict[str, object] = {"keys": _listed(keys)}
     matching = to_sql(condition, params)
     rows = tx.execute(
         f"""SELECT key, passages.text, tokens, upload_id, page, start_seconds, end_seconds,

@@ -16,9 +16,9 @@ def best_places(values: Values | NDArray[np.uint16], count: int) -> Rows:
     if groups < _LEAST_GROUPS_EACH * count:
         return values.argpartition(-count)[-count:]
     # The best of `count` different groups reach this value, and few others do.
-    least = np.partition(values[: _GROUP * groups].reshape(_GROUP, groups).max(axis=0), -count)[-count]
+    least = np.sort(values[: _GROUP * groups].reshape(_GROUP, groups).max(axis=0))[-count]
     reaching = np.flatnonzero(values >= least)
-    return reaching[values[reaching].argpartition(-count)[-count:]]
+    return reaching[values[reaching].astype(np.float32).argpartition(-count)[-count:]]
 
 
 def in_order(rows: Rows, totals: Values) -> Rows:

@@ -35,8 +35,8 @@ T = TypeVar("T")
 # A corpus comes to this much with all that is derived from it, and a filtered one also copies its records.
 _BYTES_A_ROW, _BYTES_A_FILTERED_ROW = 100, 135
 _MOST_BYTES_OF_VECTORS, _SHARE_FOR_VECTORS = (1 + MOST_SENTENCES) * DIMENSIONS * 4, 1 / 4
-# A search reads about this many: those of its best passages, and of their neighbours.
-_VECTORS_A_SEARCH = 300
+# Reading this many costs as much as a search spends on vectors without them.
+_VECTORS_A_SEARCH = 200
 
 
 @dataclass
@@ -85,12 +85,10 @@ class Index:
             self._distances = self._signs().distances(vector[None])[0]
         return self._distances if corpus.records is None else self._distances.take(corpus.records)
 
-    def vectors(self, corpus: Corpus, rows: Rows) -> tuple[Vectors, Rows]:
-        """Some vectors, and the place of each of the rows among them."""
+    def vectors(self, corpus: Corpus, rows: Rows) -> Vectors:
         if self._all_vectors:
-            return self._all_vectors, self._rows_in_everything(corpus, rows)
-        keys, places = np.unique(corpus.keys[rows], return_inverse=True)
-        return Vectors.of_stored(read_vectors(self.tx, keys)), places
+            return self._all_vectors.take(self._rows_in_everything(corpus, rows))
+        return Vectors.of(read_vectors(self.tx, corpus.keys[rows]))
 
     def cosines(self, corpus: Corpus, rows: Rows, vector: Values) -> Values:
         """The cosines of some ascending rows, to about four places. A passage with no vector yet gets 0."""
@@ -110,15 +108,15 @@ class Index:
 
     @cached_property
     def _all_vectors(self) -> Vectors | None:
-        """A small owner's vectors are kept once searches without a change between have cost as much as reading them."""
+        """Read once the searches since the last change would have paid for it, and only if they can be kept."""
         everything = self.everything()
-        if len(everything) * _MOST_BYTES_OF_VECTORS > self.copies.most_bytes * _SHARE_FOR_VECTORS:
-            return None
-        if next(self._kept("searches", lambda: count(1), lambda _: 0)) * _VECTORS_A_SEARCH < len(everything):
+        searches = next(self._kept("searches", lambda: count(1), lambda _: 0))
+        fits = len(everything) * _MOST_BYTES_OF_VECTORS <= self.copies.most_bytes * _SHARE_FOR_VECTORS
+        if len(everything) > _VECTORS_A_SEARCH * (searches if fits else 1):
             return None
         return self._kept(
             "vectors",
-            lambda: Vectors.of_stored(read_vectors(self.tx, everything.keys)),
+            lambda: Vectors.of(read_vectors(self.tx, everything.keys)),
             lambda vectors: vectors.wholes.nbytes + vectors.sentences.nbytes,
         )
 

@@ -16,6 +16,7 @@ _K1, _B = 1.2, 0.75
 _ASSUMED_PASSAGES = 20
 # The number of episodes at which the weights were chosen. Rarity among more is scaled back to it.
 _TYPICAL_EPISODES = 30
+_COMMON_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,7 @@ class Keywords:
 
     def measure(self, rows: Rows) -> dict[str, Values]:
         corpus = self.corpus
-        before, after = corpus.previous[rows], corpus.following[rows]
-        around = np.array([rows, before, after, corpus.previous[before], corpus.following[after]])
+        around = _around(corpus, rows)
         summed = np.zeros((2, len(rows)), np.float32)
         nearby, coverage, identifiers = np.zeros((3, len(rows)), np.float32)
         of_row = np.zeros(len(corpus), np.float32)
@@ -59,7 +59,7 @@ class Keywords:
             # For each word, its best BM25 within two passages.
             "words_nearby": nearby,
             # The BM25 of the question that the passage follows.
-            "words_answering": summed[1] * (corpus.has(Flag.ASKS, before) & (before != rows)),
+            "words_answering": summed[1] * (corpus.has(Flag.ASKS, around[1]) & (around[1] != rows)),
             "words_episode": self.by_episode[corpus.episodes[rows]],
             "words_coverage": coverage,
             "words_complete": coverage**2,
@@ -67,17 +67,26 @@ class Keywords:
         }
 
     def measure_roughly(self) -> dict[str, Values]:
-        """The measures of every row, as if no row had a neighbour."""
-        own, coverage = np.zeros((2, len(self.corpus)), np.float32)
-        measures = {"words_own": own, "words_nearby": own, "words_coverage": coverage}
+        """The measures of every row. A common word, which tells little and takes longest, reaches no neighbour."""
+        corpus = self.corpus
+        own, nearby, answering, coverage = np.zeros((4, len(corpus)), np.float32)
+        measures = {"words_own": own, "words_nearby": nearby, "words_answering": answering}
         for match in self.matches:
-            np.add.at(own, match.rows, match.weights)
-            np.add.at(coverage, match.rows, np.float32(match.coverage))
+            rows, weights = match.rows, match.weights
+            np.add.at(own, rows, weights)
+            np.add.at(coverage, rows, np.float32(match.coverage))
             if match.identifiers:
-                identifiers = measures.setdefault("words_identifiers", np.zeros_like(own))
-                identifiers[match.rows] += match.identifiers
+                measures.setdefault("words_identifiers", np.zeros_like(own))[rows] += match.identifiers
+            if len(rows) > len(corpus) * _COMMON_SHARE:
+                np.add.at(nearby, rows, weights)
+                continue
+            around = _around(corpus, rows)
+            # A row that is reached more than once takes the last weight, which is its own if it has one.
+            nearby[around[::-1]] += weights
+            answering[around[2]] += weights * (corpus.has(Flag.ASKS, rows) & (around[2] != rows))
         return measures | {
             "words_episode": self.by_episode.take(self.corpus.episodes),
+            "words_coverage": coverage,
             "words_complete": coverage**2,
         }
 
@@ -107,6 +116,12 @@ def match_keywords(
         matched[corpus.episodes.take(rows)] = 1
         by_episode += matched * (episode_scale * _rarity(int(matched.sum()), episode_count))
     return Keywords(corpus, matches, by_episode)
+
+
+def _around(corpus: Corpus, rows: Rows) -> Rows:
+    """The rows, those before them, those after, and those two before and two after."""
+    before, after = corpus.previous.take(rows), corpus.following.take(rows)
+    return np.array([rows, before, after, corpus.previous.take(before), corpus.following.take(after)])
 
 
 @once_a_corpus

@@ -17,7 +17,7 @@ from memstow.recall.questions import Question
 
 Measures = dict[str, NDArray[np.float32] | NDArray[np.bool_]]
 
-_LEAST_COSINE = -0.1
+LEAST_COSINE = -0.1
 _JUST_AFTER, _DAYS_AFTER = 0.25, 7
 _LEADERS = 4
 # This much agreement comes with any cosine. Less is no fault, since the one right answer may be like no other.
@@ -60,7 +60,7 @@ def measure_setting(corpus: Corpus, question: Question, rows: Rows | slice) -> M
 
 
 def measure_cosines(embedder: Embedder, cosines: Values) -> Values:
-    return np.maximum(embedder.above_chance(cosines), _LEAST_COSINE)
+    return np.maximum(embedder.above_chance(cosines), LEAST_COSINE)
 
 
 @once_a_corpus

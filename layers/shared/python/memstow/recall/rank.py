@@ -25,7 +25,7 @@ from memstow.recall.questions import Question, read_question, speakers_named, su
 from memstow.recall.shortlist import measure_roughly
 from memstow.recall.signals import groups_of, intents_of, shipped_model
 from memstow.recall.threads import meanwhile
-from memstow.recall.weighing import Weighed, Weighing
+from memstow.recall.weighing import CLOSELY_MEASURED, Weighed, Weighing
 from memstow.runtime import Runtime
 
 
@@ -77,10 +77,12 @@ def rank(
     groups = groups_of(is_foreign=question.is_foreign, english_only=embedder.english_only)
     weights = shipped_model().for_query(intents_of(embedder, question, vector), groups, off)
     weighing = Weighing(embedder, index, corpus, question, keywords, weights, vector)
-    sheet = (
-        weighing.of_all(measures) if distances is None else weighing.of_likely(measures, distances, wanted)
-    )
-    rows, closeup = weighing.finish(sheet, wanted, lifts_end="date" not in off)
+    count = max(wanted, CLOSELY_MEASURED)
+    if vector is None or distances is None:
+        sheet, closeup = weighing.best_of_all(measures, count)
+    else:
+        sheet, closeup = weighing.best_of_likely(measures, vector, distances, count)
+    rows = weighing.in_order(sheet, lifts_end="date" not in off)[:wanted]
     return Ranking(index, corpus, question, corpus.keys[rows].tolist(), weighing.weighed, closeup)
 
 

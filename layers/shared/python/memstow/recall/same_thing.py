@@ -25,8 +25,7 @@ _LEAST_TIE_OF_VALUES, _LEAST_TIE_OF_LONG = 1.03, 1.22
 _CHANGE = re.compile(
     r"\b(?:now|nowadays|these days|any ?more|no longer|instead|new|(?:chang|switch|mov|replac|updat|migrat"
     r"|reschedul|postpon|cancell?|stopp|increas|rais|reduc|lower|extend|shorten)ed|quit|g[ai]ven? up|not|never)\b"
-    r"|n['’]t\b",
-    re.IGNORECASE,
+    r"|n['’]t\b"
 )
 _VALUE = re.compile(
     r"\d+(?:[.,:]\d+)*|\b(?:once|twice|two|three|four|five|six|seven|eight|nine|ten"

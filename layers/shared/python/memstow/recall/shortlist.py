@@ -11,9 +11,6 @@ from memstow.recall.questions import Question
 from memstow.recall.signals import Weights, kinds_of
 from memstow.recall.signs import COSINE_A_SIGN, UNRELATED_DISTANCE, Distances
 
-# Of the rows chosen, this share of the best bring their neighbours, which the rough measures do not credit.
-_WITH_NEIGHBOURS = 1 / 10
-
 
 def measure_roughly(corpus: Corpus, question: Question, keywords: Keywords) -> Measures:
     return {**keywords.measure_roughly(), **measure_setting(corpus, question, EVERY_ROW)}
@@ -27,7 +24,7 @@ def shortlist(
     unrelated_cosine: float,
     count: int,
 ) -> Rows:
-    """About `count` rows whose totals look best, ascending. `distances` are those of their signs from the query's."""
+    """The `count` rows whose totals look best, ascending. `distances` are those of their signs from the query's."""
     examples, likeness = _alike_in_wording(corpus)
     kinds = kinds_of(corpus)[examples]
     worth = weights.of("cosine")[kinds] / (1 - unrelated_cosine)
@@ -40,9 +37,7 @@ def shortlist(
         # One weight serves for every kind of passage here, and the highest leaves none out unfairly.
         if weight := weights.of(name)[kinds].max():
             totals += values * weight
-    rows = best_places(totals, count)
-    leaders = rows[best_places(totals[rows], int(count * _WITH_NEIGHBOURS) + 1)]
-    return np.unique(np.concatenate([rows, corpus.previous[leaders], corpus.following[leaders]]))
+    return np.sort(best_places(totals, count))
 
 
 @once_a_corpus

@@ -40,7 +40,7 @@ _LONGEST_PLAIN = 120
 _LEAST_TELLING = 0.4
 _LEAST_COSINE_OF_REVISED = 0.6
 # The hits' signs are compared with those of this many passages, and past so many comparisons only the best hits' are.
-_MOST_COMPARED, _MOST_COMPARISONS = 5_000, 100_000
+_MOST_COMPARED, _MOST_COMPARISONS = 2_000, 100_000
 
 
 @dataclass(frozen=True)
@@ -179,17 +179,15 @@ def _widened(index: Index, roles: _Roles, closeup: Closeup, own: Rows) -> Closeu
         (rows,) = unseen.nonzero()
     else:
         # What is like a hit is somewhat like the query too.
-        rows = np.sort(
-            best_places((DIMENSIONS - index.distances(everything, closeup.query)) * unseen, _MOST_COMPARED)
-        )
+        nearness = (DIMENSIONS - index.distances(everything, closeup.query)) * unseen
+        rows = np.sort(best_places(nearness, _MOST_COMPARED))
         rows = rows[unseen[rows]]
     if not len(rows := rows[everything.moments[rows] > everything.moments[seen[own]].min()]):
         return closeup
     probes = closeup.vectors.sentences[closeup.nearest_sentences[1][own[: _MOST_COMPARISONS // len(rows)]]]
     if not len(rows := rows[index.signs(everything, rows).nearest(probes)]):
         return closeup
-    vectors, places = index.vectors(everything, rows)
-    return closeup.joined(everything.keys[rows], vectors.take(places))
+    return closeup.joined(everything.keys[rows], index.vectors(everything, rows))
 
 
 def _alike(

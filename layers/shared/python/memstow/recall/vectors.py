@@ -1,11 +1,10 @@
 """The vectors of passages and of their sentences."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from memstow.orm.searching import StoredVector, whole_vectors
+from memstow.orm.searching import StoredVectors
 from memstow.passages.sentences import PACKED_BYTES, unpack
 from memstow.recall.corpus import Rows, Values
 
@@ -21,16 +20,13 @@ class Vectors:
     starts: Rows
 
     @classmethod
-    def of(cls, wholes: Values, packed: Sequence[bytes]) -> "Vectors":
-        counts = np.array([len(each) // PACKED_BYTES for each in packed], np.intp)
-        sizes = np.maximum(counts, 1)
-        sentences = wholes.repeat(sizes, axis=0)
-        sentences[(counts > 0).repeat(sizes)] = unpack(b"".join(packed))
-        return cls(wholes, sentences, sizes, sizes.cumsum() - sizes)
-
-    @classmethod
-    def of_stored(cls, stored: Sequence[StoredVector]) -> "Vectors":
-        return cls.of(whole_vectors(stored), [sentences for _, sentences in stored])
+    def of(cls, stored: StoredVectors) -> "Vectors":
+        counts = stored.sentence_bytes.astype(np.intp) // PACKED_BYTES
+        sizes, sentences = np.maximum(counts, 1), unpack(stored.sentences)
+        if not counts.all():
+            unpacked, sentences = sentences, stored.wholes.repeat(sizes, axis=0)
+            sentences[(counts > 0).repeat(sizes)] = unpacked
+        return cls(stored.wholes, sentences, sizes, sizes.cumsum() - sizes)
 
     def take(self, places: Rows) -> "Vectors":
         sizes = self.sizes[places]
