@@ -11,6 +11,8 @@ CHANGED = [
     ),
     ("do I like sushi", "I love sushi.", "I don't like sushi anymore."),
     ("what is my shoe size", "My shoe size is 42.", "My shoe size is 43."),
+    ("what is the code for locker 12", "The code for locker 12 is 4471.", "The code for locker 12 is 9902."),
+    ("is the review in room 7", "The review is in room 7.", "The review has moved to room 11."),
     ("where does Anna live", "Anna lives in Lyon.", "Anna moved to Nantes."),
     (
         "how many postcards do I have",
@@ -28,6 +30,9 @@ UNCHANGED = [
     ("what did I spend on coffee", "I spent $4 on coffee today.", "I spent $5.20 on coffee this morning."),
     ("what is the wifi password", "The wifi password is otter99.", "The laptop password is heron42."),
     ("how old are my kids", "My daughter is 7.", "My son is 4."),
+    ("how many queens are in hive 7", "Hive 7 has 2 queens.", "Hive 11 has 3 queens."),
+    ("what is the code for locker 12", "The code for locker 12 is 4471.", "The code for locker 30 is 9902."),
+    ("who rents flat 2b", "Flat 2B is rented by Ines.", "Flat 3A is now rented by Omar."),
 ]
 
 

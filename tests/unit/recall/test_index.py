@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from memstow.copies import Copies
 from memstow.memories import filters
 from memstow.orm.database import Transaction
+from memstow.recall import index
 
 FILTERS = [{}, {"metadata": {"n": 1}}, {"metadata": {"n": True}}, {"metadata": {"n": {"gte": 1}}}]
 
@@ -49,6 +50,38 @@ def test_a_second_search_reads_no_index_and_still_sees_what_expired(stack, monke
     monkeypatch.setattr(filters, "datetime", Later)
     assert [hit["memory"] for hit in stack.search("bees", top_k=1)] == ["The bees are out."]
     assert len(stack.search("bees")) == 1
+
+
+def test_vectors_are_kept_after_a_few_searches_and_change_no_answer(stack, monkeypatch):
+    monkeypatch.setattr(index, "_VECTORS_A_SEARCH", 5)
+    stack.add(
+        [f"Hive {number} has {3 * number} queens. It stands by the gate." for number in range(12)], run_id="a"
+    )
+    stack.work()
+    queries, execute = [], Transaction.execute
+    monkeypatch.setattr(Transaction, "execute", lambda *call: queries.append(call[1]) or execute(*call))
+    answers, read = [], []
+    for _ in range(4):
+        queries.clear()
+        answers.append(stack.search("how many queens are in hive 7", explain=True))
+        read.append({name for name in ("<#>", "halfvec_send") if any(name in query for query in queries)})
+    assert read == [{"<#>", "halfvec_send"}, {"<#>", "halfvec_send"}, {"halfvec_send"}, set()]
+    assert answers[0][0]["memory"].startswith("Hive 7 ")
+    assert answers == [answers[0]] * 4
+
+
+def test_a_search_does_not_plan_its_statements_anew(stack, monkeypatch):
+    monkeypatch.setattr(index, "_VECTORS_A_SEARCH", 1)
+    stack.runtime.copies = Copies(0)
+    stack.add(["I live in Leeds.", "The bees are out.", "I moved to York."])
+    stack.work()
+    stack.runtime.database.close()
+    for _ in range(12):
+        assert len(stack.search("where do I live", top_k=2)) == 2
+    plans = stack.runtime.database.unscoped("SELECT statement, generic_plans FROM pg_prepared_statements")
+    by_key = [generic for statement, generic in plans if "unnest" in statement or "postings" in statement]
+    assert len(by_key) >= 6
+    assert all(by_key)
 
 
 def test_copies_stay_within_their_bytes_and_keep_the_latest_used():

@@ -76,6 +76,7 @@ def test_last_lifts_no_later_line_on_another_subject(stack, query):
         ("what was the last train", "latest"),
         ("the last book I mentioned", "latest"),
         ("the last message", "latest"),
+        ("One more question.\nWhat was the last book I mentioned about?", "latest"),
         ("my last dentist appointment", "latest"),
     ],
 )

@@ -29,6 +29,8 @@ _UNSPACED = f"{_HAN}\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3\u3041-\
 # Combining marks, which `\w` leaves out: Latin, Hebrew, Arabic and the Indic scripts.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u0610-\u061a\u064b-\u065f\u0670\u0900-\u0963\u0970-\u0dff"
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
+# The same for ASCII text, and three times as quick.
+_ASCII_WORD = re.compile("[a-z0-9]+")
 _IS_UNSPACED, _IS_HAN = re.compile(f"[{_UNSPACED}]").match, re.compile(f"[{_HAN}]").match
 _COMPOUND = re.compile(r"(?<![a-z0-9])[a-z0-9]+(?:(?:[-.@+/:]|_+)[a-z0-9]+)+")
 # Every compound has this, and it is found many times faster.
@@ -64,15 +66,15 @@ def fold(text: str) -> str:
 
 
 def words_of(text: str) -> list[str]:
-    return _WORD.findall(fold(text))
+    return _split(fold(text))
 
 
 def analyse(text: str, also: str = "") -> Analysis:
     """A text's terms and language. The words of `also` count as terms, but have no say in the language."""
     folded, extra = fold(text), fold(also)
-    words = _WORD.findall(folded)
+    words = _split(folded)
     language = latin_language(words)
-    counts = Counter(term for word in _units(words + _WORD.findall(extra)) for term in _stems(word, language))
+    counts = Counter(term for word in _units(words + _split(extra)) for term in _stems(word, language))
     counts.update(map(_identifier_term, _identifiers(f"{folded} {extra}")))
     return Analysis(counts, language, language == "english" and is_mostly_latin(words))
 
@@ -82,7 +84,7 @@ def query_words(text: str, languages: Sequence[str]) -> list[QueryWord]:
     folded = fold(text)
     words = [
         QueryWord(word, frozenset().union(*(_stems(word, language) for language in ("english", *languages))))
-        for word in _units(_WORD.findall(folded))
+        for word in _units(_split(folded))
     ]
     words += [QueryWord(each, frozenset([_identifier_term(each)]), True) for each in _identifiers(folded)]
     return list({word.terms: word for word in words}.values())
@@ -91,7 +93,7 @@ def query_words(text: str, languages: Sequence[str]) -> list[QueryWord]:
 def english_terms(text: str) -> frozenset[int]:
     """The terms of `query_words` for English alone, without the words."""
     folded = fold(text)
-    stems = [_stems(word, "english") for word in _units(_WORD.findall(folded))]
+    stems = [_stems(word, "english") for word in _units(_split(folded))]
     return frozenset(map(_identifier_term, _identifiers(folded))).union(*stems)
 
 
@@ -103,6 +105,10 @@ def is_mostly_latin(words: Sequence[str]) -> bool:
     # Text in other scripts is full of Latin names, so a quarter of the letters is enough to tell.
     other = sum(len(word) for word in words if script_of(word) != "LATIN")
     return 4 * other <= sum(len(word) for word in words if not word.isdigit())
+
+
+def _split(folded: str) -> list[str]:
+    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
 
 
 def _units(words: Sequence[str]) -> list[str]:

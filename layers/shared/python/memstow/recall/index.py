@@ -14,6 +14,7 @@ from memstow.copies import Copies
 from memstow.orm.conditions import Condition
 from memstow.orm.database import Transaction
 from memstow.orm.memory_orm import DIMENSIONS
+from memstow.orm.reindexing import all_of_own_model
 from memstow.orm.searching import (
     Eligible,
     Owner,
@@ -75,6 +76,10 @@ class Index:
         # A digest, because a filter's values may be long, and private.
         name = blake2b(repr(filters).encode() + np.sort(hidden).tobytes()).digest()
         return self._kept(name, make, lambda corpus: len(corpus) * _BYTES_A_FILTERED_ROW + 33 * len(speech))
+
+    def has_own_signs(self) -> bool:
+        """Signs do not say which model made them, so they cannot stand for vectors during a reindex."""
+        return self._kept("own signs", lambda: all_of_own_model(self.tx, self.owner_ids), lambda _: 0)
 
     def signs(self, corpus: Corpus, rows: Rows) -> Signs:
         return self._signs().take(rows if corpus.records is None else corpus.records[rows])

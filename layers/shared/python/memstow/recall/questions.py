@@ -28,8 +28,8 @@ _EARLIER = re.compile(
 # In "when is the last train", which looks back at nothing, "last" is part of a name too.
 _LATEST = re.compile(
     r"\b(?:(?:my|our|i|we|you) last|latest|most recent(?:ly)?|last time|leave off|left off)\b"
-    r"|^(?=.*\b(?:i|we|you|did|was|were|said|told|mention\w*|thing|topic|message|chat|conversation)\b).*\bthe last\b"
-    r"|\b(?:last|recently|earlier|just now)\W*$|\b(?:we|i|you) just\b(?= \w+(?: about)?\W*$)|^\W*last\b",
+    r"|(?m:^)(?=.*\b(?:i|we|you|did|was|were|said|told|mention\w*|thing|topic|message|chat|conversation)\b)"
+    r".*\bthe last\b|\b(?:last|recently|earlier|just now)\W*$|\b(?:we|i|you) just\b(?= \w+(?: about)?\W*$)|^\W*last\b",
     re.IGNORECASE,
 )
 _EARLIEST = re.compile(

@@ -11,7 +11,6 @@ import numpy as np
 from memstow.orm.conditions import Condition
 from memstow.orm.database import Transaction
 from memstow.orm.postings import read_postings
-from memstow.orm.reindexing import all_of_own_model
 from memstow.orm.searching import owners_searched
 from memstow.passages.languages import from_bits
 from memstow.recall.best import best_places, in_order
@@ -62,10 +61,7 @@ def rank(
         return None
     settings, embedder = runtime.settings.search, runtime.embedder
     off, speakers = settings.signals_off, speakers_named(query, speakers_of(index.everything()))
-    # Signs do not say which model made them, so they cannot be used during a reindex.
-    is_large = (
-        len(corpus) > settings.exact_up_to and "meaning" not in off and all_of_own_model(tx, index.owner_ids)
-    )
+    is_large = len(corpus) > settings.exact_up_to and "meaning" not in off and index.has_own_signs()
     subject = subject_of(query, speakers)
     # Embedding takes longest, so another thread reads and measures the keywords beside it.
     with meanwhile(partial(_read_and_measure, index, corpus, query, speakers, today, is_large)) as reading:

@@ -36,6 +36,7 @@ _HAPPENED = re.compile(
     r".*\b(?:today|yesterday|this (?:morning|afternoon|evening)|last night|earlier)\b"
     r"|\bI (?:\w+ly )?just (?:spent|paid)"
 )
+_NUMBERED = re.compile(r"\b([a-z]+) #?(\d+[a-z]?)\b")
 _ADDS = re.compile(r"^\W*(?:\S+ ){0,2}also\b|\b(?:too|as well)\W*$", re.IGNORECASE)
 _NOT_SO_NOW = re.compile(r"\W*(?:(?:i|we) (?:used to|might|may|could|would|wish)|if|maybe)\b", re.IGNORECASE)
 _OF_ANOTHER = re.compile(
@@ -112,9 +113,25 @@ def changes(earlier: Sentence, later: Sentence, cosine: float, asked: frozenset[
     if earlier.whose and later.whose and earlier.whose != later.whose:
         return False
     marks_change = bool(later.cues - earlier.cues)
-    return _are_tied(earlier, later, cosine, marks_change) and (
-        marks_change or _may_change_unmarked(earlier, later, cosine, asked)
+    return (
+        _are_tied(earlier, later, cosine, marks_change)
+        and not _has_another_number(earlier, later, marks_change, asked)
+        and (marks_change or _may_change_unmarked(earlier, later, cosine, asked))
     )
+
+
+def _has_another_number(
+    earlier: Sentence, later: Sentence, marks_change: bool, asked: frozenset[int]
+) -> bool:
+    """Whether the query and the earlier one are about "room 7", and the later one is about "room 11"."""
+    if not (theirs := _NUMBERED.findall(later.text.lower())):
+        return False
+    for name, number in _NUMBERED.findall(earlier.text.lower()):
+        terms = english_terms(f"{name} {number}")
+        if len(terms) == 2 and terms <= asked and name in dict(theirs) and (name, number) not in theirs:
+            # "It moved to room 11" is a change, and "Room 11 is now locked" is none.
+            return not marks_change or name in words_of(later.text)[:2]
+    return False
 
 
 def _are_tied(earlier: Sentence, later: Sentence, cosine: float, marks_change: bool) -> bool:
