@@ -59,12 +59,13 @@ class Gateway:
 
     def _seat(self, scope: Message) -> AbstractAsyncContextManager[None]:
         matched = match(scope["method"], scope["raw_path"].decode("latin-1"))
-        if matched and (matched[0] is SEARCH or matched[0] is MEM0_SEARCH):
-            return self.searches.turn()
-        if not (matched and (matched[0].writes or matched[0].access == "by_tool")):
-            return nullcontext()
         headers = dict(scope["headers"])
-        return self.seats.taken_by((headers.get(b"authorization"), headers.get(b"x-workspace-id")))
+        caller = headers.get(b"authorization"), headers.get(b"x-workspace-id")
+        if matched and (matched[0] is SEARCH or matched[0] is MEM0_SEARCH):
+            return self.searches.turn(caller)
+        if matched and (matched[0].writes or matched[0].access == "by_tool"):
+            return self.seats.taken_by(caller)
+        return nullcontext()
 
     async def _refuse_body(self, scope: Message, send: Send) -> None:
         await _send_reply(self._own_error(scope, body_too_large(self.body_limit)), send)

@@ -273,7 +273,7 @@ class UploadSlot(Result):
     upload_id: str
     part_size: int
     part_count: int
-    url: str | None = None
+    url: str | None = field(default=None, repr=False)
     """Where to PUT a file that has one part."""
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from memstow.settings import Settings
 from memstow_local import search_line
+from memstow_local.database import LOGIN
 from memstow_local.search_line import SearchLine
 
 
@@ -11,7 +12,7 @@ def most_at_once(line, searches=6):
     running, counts = set(), []
 
     async def search(number):
-        async with line.turn():
+        async with line.turn("me"):
             running.add(number)
             counts.append(len(running))
             await asyncio.sleep(0.001)
@@ -27,31 +28,52 @@ def most_at_once(line, searches=6):
     return max(counts)
 
 
+OWN = f"postgresql://{LOGIN}@127.0.0.1/db"
+
+
 @pytest.mark.parametrize(
-    ("host", "embedding", "expected"),
-    [("127.0.0.1", {}, 2), ("db.example", {}, 5), ("127.0.0.1", {"backend": "gateway"}, 5)],
+    ("postgres", "embedding", "expected"),
+    [
+        ({"dsn": OWN}, {}, 2),
+        ({"dsn": OWN}, {"backend": "gateway"}, 5),
+        ({"dsn": OWN, "reader_dsn": f"postgresql://{LOGIN}@replica.example/db"}, {}, 5),
+        ({"dsn": "postgresql://me@127.0.0.1/db"}, {}, 5),
+    ],
 )
-def test_searches_take_turns_only_if_they_wait_for_no_other_machine(monkeypatch, host, embedding, expected):
+def test_searches_take_turns_only_if_they_wait_for_no_other_machine(
+    monkeypatch, postgres, embedding, expected
+):
     monkeypatch.setattr(search_line, "TURN_SECONDS", 60)
     monkeypatch.setattr(search_line, "cpu_count", lambda: 4)
-    settings = Settings(
-        postgres={"dsn": f"postgresql://me@{host}/db"},
-        api={"processes": 2, "threads": 5},
-        embedding=embedding,
-        ai_gateway={"url": "http://127.0.0.1:9/v1"},
-    )
+    api, gateway = {"processes": 2, "threads": 5}, {"url": "http://127.0.0.1:9/v1"}
+    settings = Settings(postgres=postgres, api=api, embedding=embedding, ai_gateway=gateway)
     assert most_at_once(SearchLine.for_process(settings)) == expected
+
+
+def test_a_caller_with_many_searches_waiting_does_not_keep_another_behind_them_all():
+    line, served = SearchLine(1), []
+
+    async def search(caller):
+        async with line.turn(caller):
+            served.append(caller)
+            await asyncio.sleep(0)
+
+    async def main():
+        await asyncio.gather(*map(search, ["busy"] * 30 + ["other"]))
+
+    asyncio.run(main())
+    assert (served.index("other"), len(served)) == (2, 31)
 
 
 def test_a_slow_search_holds_up_no_other_and_gives_its_turn_back_once(monkeypatch):
     line = SearchLine(1)
 
     async def main():
-        async with line.turn(), asyncio.timeout(60), line.turn():
+        async with line.turn("me"), asyncio.timeout(60), line.turn("me"):
             monkeypatch.setattr(search_line, "TURN_SECONDS", 60)
-        async with line.turn():
+        async with line.turn("me"):
             with pytest.raises(TimeoutError):
-                async with asyncio.timeout(0.01), line.turn():
+                async with asyncio.timeout(0.01), line.turn("me"):
                     pass
 
     asyncio.run(main())

@@ -13,6 +13,8 @@ CHANGED = [
     ("what is my shoe size", "My shoe size is 42.", "My shoe size is 43."),
     ("what is the code for locker 12", "The code for locker 12 is 4471.", "The code for locker 12 is 9902."),
     ("is the review in room 7", "The review is in room 7.", "The review has moved to room 11."),
+    ("is my desk still in room 7", "My desk is in room 7.", "My desk is in room 11."),
+    ("do I run iOS 16", "I run iOS 16 on my phone.", "I run iOS 17 on my phone."),
     ("where does Anna live", "Anna lives in Lyon.", "Anna moved to Nantes."),
     (
         "how many postcards do I have",

@@ -9,7 +9,7 @@ import numpy as np
 from memstow.orm.postings import Postings
 from memstow.orm.slot_blocks import Flag
 from memstow.passages.terms import QueryWord
-from memstow.recall.corpus import Corpus, Rows, Values, once_a_corpus
+from memstow.recall.corpus import EVERY_ROW, Corpus, Rows, Values, once_a_corpus
 
 _K1, _B = 1.2, 0.75
 # With one or two passages every word would look common, so rarity is counted as if there were this many more.
@@ -17,6 +17,7 @@ _ASSUMED_PASSAGES = 20
 # The number of episodes at which the weights were chosen. Rarity among more is scaled back to it.
 _TYPICAL_EPISODES = 30
 _COMMON_SHARE = 0.05
+_ROWS_FOR_EACH_HOLDER, _FEW_ROWS = 15, 2000
 
 
 @dataclass(frozen=True)
@@ -39,21 +40,25 @@ class Keywords:
     """The summed rarity of the words that occur anywhere in each episode."""
 
     def measure(self, rows: Rows) -> dict[str, Values]:
+        """The measures of some ascending rows."""
         corpus = self.corpus
         around = _around(corpus, rows)
         summed = np.zeros((2, len(rows)), np.float32)
         nearby, coverage, identifiers = np.zeros((3, len(rows)), np.float32)
         of_row = np.zeros(len(corpus), np.float32)
         for match in self.matches:
+            # When all of a large corpus is measured, a rare word is looked for only where it can reach.
+            is_sparse = len(rows) == len(corpus) > _ROWS_FOR_EACH_HOLDER * len(match.rows) + _FEW_ROWS
+            places = _around(corpus, match.rows).ravel() if is_sparse else EVERY_ROW
             of_row[match.rows] = match.weights
-            weights = of_row.take(around)
+            weights = of_row.take(around[:, places])
             of_row[match.rows] = 0
-            summed += weights[:2]
-            nearby += weights.max(axis=0)
+            summed[:, places] += weights[:2]
+            nearby[places] += weights.max(axis=0)
             holds = np.sign(weights[0])
-            coverage += holds * match.coverage
+            coverage[places] += holds * match.coverage
             if match.identifiers:
-                identifiers += holds * match.identifiers
+                identifiers[places] += holds * match.identifiers
         return {
             "words_own": summed[0],
             # For each word, its best BM25 within two passages.

@@ -37,6 +37,7 @@ _HAPPENED = re.compile(
     r"|\bI (?:\w+ly )?just (?:spent|paid)"
 )
 _NUMBERED = re.compile(r"\b([a-z]+) #?(\d+[a-z]?)\b")
+_VERB = re.compile(r" (?:is|are|has|have|was|were|costs?)\b|:", re.IGNORECASE)
 _ADDS = re.compile(r"^\W*(?:\S+ ){0,2}also\b|\b(?:too|as well)\W*$", re.IGNORECASE)
 _NOT_SO_NOW = re.compile(r"\W*(?:(?:i|we) (?:used to|might|may|could|would|wish)|if|maybe)\b", re.IGNORECASE)
 _OF_ANOTHER = re.compile(
@@ -126,11 +127,12 @@ def _has_another_number(
     """Whether the query and the earlier one are about "room 7", and the later one is about "room 11"."""
     if not (theirs := _NUMBERED.findall(later.text.lower())):
         return False
-    for name, number in _NUMBERED.findall(earlier.text.lower()):
-        terms = english_terms(f"{name} {number}")
+    for numbered in _NUMBERED.finditer(earlier.text.lower()):
+        (name, number), terms = numbered.groups(), english_terms(numbered[0])
         if len(terms) == 2 and terms <= asked and name in dict(theirs) and (name, number) not in theirs:
-            # "It moved to room 11" is a change, and "Room 11 is now locked" is none.
-            return not marks_change or name in words_of(later.text)[:2]
+            # In "my desk is in room 7", the number is the value. It is a name if the sentence goes on about it.
+            goes_on = _VERB.match(earlier.text, numbered.end())
+            return name in words_of(later.text)[:2] or bool(goes_on and not marks_change)
     return False
 
 

@@ -80,7 +80,7 @@ class Weighing:
 
     def weighed(self, rows: list[int]) -> list[Weighed]:
         """A row that was not among the best is weighed now, without the close measures."""
-        if unknown := [row for row in rows if row not in self._known]:
+        if unknown := sorted(set(rows) - self._known.keys()):
             sheet = self._measured(np.array(unknown))
             if self.vector is not None:
                 sheet, _ = self._with_vectors(sheet, self.vector)
