@@ -18,10 +18,11 @@ from memstow.ingest.readers import read_blocks
 from memstow.orm.episodes import Place, place_after
 from memstow.orm.passages import NewPassage, traits_records
 from memstow.orm.postings import Postings
-from memstow.orm.searching import Eligible, StoredVectors
+from memstow.orm.searching import Eligible
 from memstow.orm.slot_blocks import SlotBlocks
 from memstow.orm.speech import speech_records
 from memstow.orm.statements import Statement
+from memstow.orm.stored_vectors import StoredVectors
 from memstow.passages.chunking import cut_passages
 from memstow.passages.indexing import Draft, cut_text, prepare_passages
 from memstow.recall.corpus import Corpus, Rows

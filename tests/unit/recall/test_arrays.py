@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from memstow.orm.searching import StoredVectors
 from memstow.orm.slot_blocks import SlotBlocks, signs_of
+from memstow.orm.stored_vectors import StoredVectors
 from memstow.passages.sentences import pack, unpack
 from memstow.recall import signs
 from memstow.recall.best import best_places

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from hashlib import blake2b
 from itertools import count
 from typing import TypeVar, cast
@@ -21,11 +20,10 @@ from memstow.orm.searching import (
     hidden_keys,
     matching_keys,
     read_traits,
-    read_vectors,
-    similarities,
     split_condition,
 )
 from memstow.orm.slot_blocks import Field, SlotBlocks, read_slot_blocks
+from memstow.orm.stored_vectors import read_vectors, similarities
 from memstow.passages.sentences import MOST_SENTENCES
 from memstow.recall.corpus import Corpus, Rows, Values, keys_in
 from memstow.recall.signs import Distances, Signs
@@ -47,6 +45,8 @@ class Index:
     copies: Copies
     _in_use: dict[Hashable, object] = field(default_factory=dict)
     _distances: Distances | None = None
+    _searches: int = 0
+    """Which search this is since the owners last changed, once that has been asked."""
 
     @property
     def owner_ids(self) -> list[int]:
@@ -91,15 +91,15 @@ class Index:
         return self._distances if corpus.records is None else self._distances.take(corpus.records)
 
     def vectors(self, corpus: Corpus, rows: Rows) -> Vectors:
-        if self._all_vectors:
-            return self._all_vectors.take(self._rows_in_everything(corpus, rows))
+        if kept := self._all_vectors():
+            return kept.take(self._rows_in_everything(corpus, rows))
         return Vectors.of(read_vectors(self.tx, corpus.keys[rows]))
 
     def cosines(self, corpus: Corpus, rows: Rows, vector: Values) -> Values:
         """The cosines of some ascending rows, to about four places. A passage with no vector yet gets 0."""
-        if self._all_vectors:
+        if kept := self._all_vectors():
             # PostgreSQL gets the vector as 16-bit floats, and both ways must choose the same rows.
-            of_all: Values = self._all_vectors.wholes @ vector.astype(np.float16).astype(np.float32)
+            of_all: Values = kept.wholes @ vector.astype(np.float16).astype(np.float32)
             return of_all[self._rows_in_everything(corpus, rows)]
         if 2 * len(rows) > len(corpus.blocks.records):
             keys, found = similarities(self.tx, vector, owner_ids=self.owner_ids)
@@ -111,13 +111,12 @@ class Index:
         cosines[places[is_wanted]] = found[is_wanted]
         return cosines
 
-    @cached_property
     def _all_vectors(self) -> Vectors | None:
         """Read once the searches since the last change would have paid for it, and only if they can be kept."""
         everything = self.everything()
-        searches = next(self._kept("searches", lambda: count(1), lambda _: 0))
+        self._searches = self._searches or next(self._kept("searches", lambda: count(1), lambda _: 0))
         fits = len(everything) * _MOST_BYTES_OF_VECTORS <= self.copies.most_bytes * _SHARE_FOR_VECTORS
-        if len(everything) > _VECTORS_A_SEARCH * (searches if fits else 1):
+        if len(everything) > _VECTORS_A_SEARCH * (self._searches if fits else 1):
             return None
         return self._kept(
             "vectors",

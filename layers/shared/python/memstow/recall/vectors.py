@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memstow.orm.searching import StoredVectors
+from memstow.orm.stored_vectors import StoredVectors
 from memstow.passages.sentences import PACKED_BYTES, unpack
 from memstow.recall.corpus import Rows, Values
 
