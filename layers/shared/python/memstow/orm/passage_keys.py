@@ -30,7 +30,3 @@ def listed(keys: Sequence[int]) -> str:
 
 def same_owner(keys: Keys, key: int | Keys) -> NDArray[np.bool_]:
     return np.asarray(keys >> _SLOT_BITS == key >> _SLOT_BITS)
-
-
-def owner_ids_of(keys: Keys) -> list[int]:
-    return sorted(set((keys >> _SLOT_BITS).tolist()))

@@ -13,6 +13,7 @@ from memstow.copies import Copies
 from memstow.orm.conditions import Condition
 from memstow.orm.database import Transaction
 from memstow.orm.memory_orm import DIMENSIONS
+from memstow.orm.passage_keys import Keys
 from memstow.orm.reindexing import all_of_own_model
 from memstow.orm.searching import (
     Eligible,
@@ -45,6 +46,7 @@ class Index:
     copies: Copies
     _in_use: dict[Hashable, object] = field(default_factory=dict)
     _distances: Distances | None = None
+    _last_read: tuple[Keys, Vectors] | None = None
     _searches: int = 0
     """Which search this is since the owners last changed, once that has been asked."""
 
@@ -91,9 +93,15 @@ class Index:
         return self._distances if corpus.records is None else self._distances.take(corpus.records)
 
     def vectors(self, corpus: Corpus, rows: Rows) -> Vectors:
+        """The vectors of some ascending rows."""
         if kept := self._all_vectors():
             return kept.take(self._rows_in_everything(corpus, rows))
-        return Vectors.of(read_vectors(self.tx, corpus.keys[rows]))
+        keys = corpus.keys[rows]
+        # An update is weighed just after its vectors were read to find it.
+        if self._last_read and set(keys.tolist()).issubset(self._last_read[0].tolist()):
+            return self._last_read[1].take(self._last_read[0].searchsorted(keys))
+        self._last_read = keys, Vectors.of(read_vectors(self.tx, keys))
+        return self._last_read[1]
 
     def cosines(self, corpus: Corpus, rows: Rows, vector: Values) -> Values:
         """The cosines of some ascending rows, to about four places. A passage with no vector yet gets 0."""
