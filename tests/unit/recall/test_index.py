@@ -80,7 +80,7 @@ def test_a_search_does_not_plan_its_statements_anew(stack, monkeypatch):
         assert len(stack.search("where do I live", top_k=2)) == 2
     plans = stack.runtime.database.unscoped("SELECT statement, generic_plans FROM pg_prepared_statements")
     by_key = [generic for statement, generic in plans if "unnest" in statement or "postings" in statement]
-    assert len(by_key) >= 6
+    assert len(by_key) >= 5
     assert all(by_key)
 
 

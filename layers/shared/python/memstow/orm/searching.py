@@ -27,11 +27,12 @@ _MAYBE_HIDDEN = "(forgotten_by IS NOT NULL OR expiration_date IS NOT NULL OR sup
 _MEMORY = ", ".join(
     "NULL" if name == "embedding_vector" else f"memories.{name}" for name in MemoryOrm.__dataclass_fields__
 )
-_RIVALS_OF_PASSAGE = """
-    LATERAL (SELECT * FROM standing_facts WHERE memory_id = passages.memory_id
-             AND slot = passages.slot OFFSET 0) AS fact,
-    LATERAL (SELECT rival_id FROM standing_rivals WHERE standing_id = fact.standing_id
-             AND effect <> 'repeats' OFFSET 0) AS link"""
+_RIVALS = """
+    SELECT json_agg(json_build_array(rival.owner_id::bigint << 32 | rival.slot, fact.text))
+    FROM (SELECT * FROM standing_facts WHERE memory_id = passages.memory_id AND slot = passages.slot OFFSET 0) AS fact,
+         LATERAL (SELECT rival_id FROM standing_rivals WHERE standing_id = fact.standing_id
+                  AND effect <> 'repeats' OFFSET 0) AS link,
+         LATERAL (SELECT * FROM standing_facts WHERE standing_id = link.rival_id OFFSET 0) AS rival"""
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ class FoundPassage:
     line: int | None
     sheet: str | None
     member: str | None
-    has_rivals: bool
-    """Whether `rival_passages` may have a row for it."""
+    rivals: Sequence[tuple[int, str]] | None
+    """The keys of the passages that may replace one of its standing facts, each with that fact's text."""
     memory: MemoryOrm
 
 
@@ -157,15 +158,6 @@ def _exact_metadata(parts: Sequence[Condition]) -> dict[str, object]:
     return {test.key: test.value for test in tests if test.key and "." not in test.key}
 
 
-def rival_passages(tx: Transaction, keys: Sequence[int]) -> list[tuple[int, int, str]]:
-    """For each standing fact in these passages: its key, the key of one that may replace it, and its text."""
-    query = f"""
-        SELECT key, rival.owner_id::bigint << 32 | rival.slot, fact.text FROM {PASSAGES_WITH_KEYS},
-            {_RIVALS_OF_PASSAGE},
-            LATERAL (SELECT * FROM standing_facts WHERE standing_id = link.rival_id OFFSET 0) AS rival"""
-    return tx.execute(query, {"keys": listed(keys)}).fetchall()
-
-
 def keys_of_memories(tx: Transaction, memory_ids: Sequence[UUID]) -> Keys:
     rows = tx.execute(
         "SELECT owner_id::bigint << 32 | slot FROM passages WHERE memory_id = ANY(%(ids)s)",
@@ -180,8 +172,7 @@ def read_passages(tx: Transaction, keys: Sequence[int], condition: Condition) ->
     matching = to_sql(condition, params)
     rows = tx.execute(
         f"""SELECT key, passages.text, tokens, upload_id, page, start_seconds, end_seconds,
-                   position, line, sheet, member,
-                   coalesce((SELECT true FROM {_RIVALS_OF_PASSAGE} LIMIT 1), false), {_MEMORY}
+                   position, line, sheet, member, ({_RIVALS}), {_MEMORY}
             FROM {PASSAGES_WITH_KEYS},
                  LATERAL (SELECT * FROM memories
                           WHERE memory_id = passages.memory_id AND {MEMORY_IN_SCOPE} OFFSET 0) AS memories
@@ -192,6 +183,8 @@ def read_passages(tx: Transaction, keys: Sequence[int], condition: Condition) ->
 
 
 def _found(row: tuple[Any, ...]) -> FoundPassage:
-    width = len(FoundPassage.__dataclass_fields__)
-    fields: tuple[Any, ...] = (*row[1:width], MemoryOrm(*row[width:]))
+    width, memory = len(FoundPassage.__dataclass_fields__), object.__new__(MemoryOrm)
+    # A frozen class's own constructor sets its many fields one by one, and takes five times as long.
+    vars(memory).update(zip(MemoryOrm.__dataclass_fields__, row[width:], strict=True))
+    fields: tuple[Any, ...] = (*row[1:width], memory)
     return FoundPassage(*fields)

@@ -1,6 +1,6 @@
 """Pairs hits with the passages that may change them, among all that their owner has said."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from memstow.adapters.embedder import Embedder
 from memstow.orm.memory_orm import DIMENSIONS
 from memstow.orm.passage_keys import same_owner
-from memstow.orm.searching import FoundPassage, rival_passages
+from memstow.orm.searching import FoundPassage
 from memstow.orm.slot_blocks import CERTAIN, Flag
 from memstow.passages.classifiers import classifier_of
 from memstow.recall.best import best_places
@@ -34,7 +34,7 @@ _RIVALS_EACH = 6
 _LEAST_TELLING = 0.4
 _LEAST_COSINE_OF_REVISED = 0.6
 # The hits' signs are compared with those of this many passages, and past so many comparisons only the best hits' are.
-_MOST_COMPARED, _MOST_COMPARISONS = 2_000, 100_000
+_MOST_COMPARED, _MOST_COMPARISONS = 2_000, 50_000
 
 
 class Comparison(NamedTuple):
@@ -64,8 +64,7 @@ def pairs_of(
     revisers = {key: roles.revisers.item(row) for key, row in spoken.items()}
     pairs = [Pair(key, everything.keys.item(row)) for key, row in revisers.items() if row >= 0]
     telling = [key for key, row in spoken.items() if roles.telling[row]]
-    if rivalled := [key for key in telling if hits[key].has_rivals]:
-        pairs += _of_one_kind(ranking, hits, rivalled, split)
+    pairs += [pair for key in telling for pair in _of_one_kind(closeup, key, hits[key], split)]
     if closeup and (own := [closeup.place_of_key[key] for key in telling if key in closeup.place_of_key]):
         closeup = _widened(ranking.index, roles, closeup, np.array(own))
         pairs += _alike(everything, roles, closeup, np.array(own), hits, split)
@@ -93,20 +92,18 @@ def _roles(corpus: Corpus, english_only: bool) -> _Roles:
     return _Roles(spoken, telling, revisers, telling | (revisers >= 0))
 
 
-def _of_one_kind(
-    ranking: Ranking, hits: Mapping[int, FoundPassage], keys: Sequence[int], split: Split
-) -> list[Pair]:
+def _of_one_kind(closeup: Closeup | None, key: int, hit: FoundPassage, split: Split) -> list[Pair]:
     """Pair standing facts of which a person has only one, such as a home, however differently they are worded."""
-    pairs, closeup = [], ranking.closeup
-    for key, rival, fact in rival_passages(ranking.index.tx, keys):
-        sentences = split(hits[key].text)
-        # In a longer message, the fact may be beside the point of the query.
-        if len(sentences) > 1 and closeup and (place := closeup.place_of_key.get(key)) is not None:
-            number, count = closeup.vectors.number_in_passage(place, closeup.nearest_sentences[1].item(place))
-            if count == len(sentences) and fact not in sentences[number] and sentences[number] not in fact:
-                continue
-        pairs.append(Pair(key, rival))
-    return pairs
+    if not (rivals := hit.rivals):
+        return []
+    sentences = split(hit.text)
+    # In a longer message, the fact may be beside the point of the query.
+    if len(sentences) > 1 and closeup and (place := closeup.place_of_key.get(key)) is not None:
+        number, count = closeup.vectors.number_in_passage(place, closeup.nearest_sentences[1].item(place))
+        if count == len(sentences):
+            nearest = sentences[number]
+            rivals = [(rival, fact) for rival, fact in rivals if fact in nearest or nearest in fact]
+    return [Pair(key, rival) for rival, _ in rivals]
 
 
 def _widened(index: Index, roles: _Roles, closeup: Closeup, own: Rows) -> Closeup:
