@@ -1,4 +1,4 @@
-"""Runs one part of a search while the request's thread does another. Without it a search takes 6% longer."""
+"""Runs one part of a search while the request's thread does another. Without it a search takes a tenth longer."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
