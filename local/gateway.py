@@ -61,7 +61,8 @@ class Gateway:
         matched = match(scope["method"], scope["raw_path"].decode("latin-1"))
         headers = dict(scope["headers"])
         caller = headers.get(b"authorization"), headers.get(b"x-workspace-id")
-        if matched and (matched[0] is SEARCH or matched[0] is MEM0_SEARCH):
+        # Beside writes, searches that took turns would only lose their share of the core.
+        if matched and (matched[0] is SEARCH or matched[0] is MEM0_SEARCH) and self.seats.are_empty:
             return self.searches.turn(caller)
         if matched and (matched[0].writes or matched[0].access == "by_tool"):
             return self.seats.taken_by(caller)

@@ -1,10 +1,15 @@
 import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from memstow.settings import Settings
+from memstow.web.routes import ROUTES
 from memstow_local import search_line
 from memstow_local.database import LOGIN
+from memstow_local.gateway import Gateway
 from memstow_local.search_line import SearchLine
 
 
@@ -77,3 +82,31 @@ def test_a_slow_search_holds_up_no_other_and_gives_its_turn_back_once(monkeypatc
                     pass
 
     asyncio.run(main())
+
+
+def test_a_search_waits_for_its_turn_unless_a_write_is_being_served(monkeypatch):
+    monkeypatch.setattr(search_line, "TURN_SECONDS", 60)
+    line, writing, release = SearchLine(1), threading.Event(), threading.Event()
+
+    def handler(event, context):
+        if event["path"] == "/v1/memories":
+            writing.set()
+            release.wait(60)
+        return {"statusCode": 200}
+
+    async def main(threads):
+        gateway = Gateway({route.function: handler for route in ROUTES}, threads, 100, searches=line)
+        client = httpx.AsyncClient(transport=httpx.ASGITransport(gateway), base_url="http://127.0.0.1")
+        async with client, line.turn("another"):
+            write = asyncio.create_task(client.post("/v1/memories"))
+            await asyncio.to_thread(writing.wait, 60)
+            beside = await asyncio.wait_for(client.post("/v1/memories/search"), 30)
+            release.set()
+            await write
+            alone = asyncio.create_task(client.post("/v1/memories/search"))
+            finished, _ = await asyncio.wait([alone], timeout=0.1)
+            alone.cancel()
+        return beside.status_code, finished
+
+    with ThreadPoolExecutor(4) as threads:
+        assert asyncio.run(main(threads)) == (200, set())
