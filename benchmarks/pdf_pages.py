@@ -29,6 +29,8 @@ def check_pages(client: Memstow, pdf: Path, user_id: str) -> PageCheck:
     asked = found = rightly_cited = 0
     for number, page in enumerate(pages, 1):
         lines = [line for line in page.splitlines() if len(re.findall(r"\w{2,}", line)) >= _LEAST_WORDS]
+        # A line of the contents rightly stands on two pages, even where its page number makes it look unique.
+        lines = [line for line in lines if ". . ." not in line]
         lines.sort(key=lambda line: -len(_letters(line)))
         line = next((line for line in lines if everything.count(_letters(line)) == 1), None)
         if line is None:
