@@ -7,7 +7,7 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from memstow.orm.database import IN_SCOPE, Database, Transaction, connect
+from memstow.orm.database import IN_SCOPE, Database, Transaction, connect, listed
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def append_entry(
             "status": status,
             "request": request_id,
             "named": Jsonb(named or {}),
-            "ids": "{" + ",".join(each.hex for each in ids) + "}",
+            "ids": listed(each.hex for each in ids),
             "confirmation": confirmation_id,
             "confined": confined,
         },

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -177,10 +177,15 @@ class Database:
         return use(self._thread.connection)
 
 
+def listed(values: Iterable[int | str]) -> str:
+    """An array as text, which is quicker to make than the driver's own. It is for values that need no quoting."""
+    return "{" + ",".join(map(str, values)) + "}"
+
+
 def spaces_setting(scope: Scope) -> str:
     """The scope's open spaces, as row-level security reads them."""
     owners = scope.open_owners
-    return "*" if owners is None else "{" + ",".join(map(str, owners)) + "}"
+    return "*" if owners is None else listed(owners)
 
 
 def _begin(connection: Connection, scope: Scope, reading: bool = False, model: str = "") -> Transaction:

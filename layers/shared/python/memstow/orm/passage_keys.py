@@ -23,10 +23,5 @@ def passage_keys(owner_ids: Sequence[int], sizes: Sequence[int], slots: NDArray[
     return (np.array(owner_ids, np.int64) << _SLOT_BITS).repeat(sizes) | slots
 
 
-def listed(keys: Sequence[int]) -> str:
-    """An array as text, which is several times quicker to make than the driver's own."""
-    return "{" + ",".join(map(str, keys)) + "}"
-
-
 def same_owner(keys: Keys, key: int | Keys) -> NDArray[np.bool_]:
     return np.asarray(keys >> _SLOT_BITS == key >> _SLOT_BITS)

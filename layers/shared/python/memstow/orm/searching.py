@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from psycopg.types.json import Jsonb
 
 from memstow.orm.conditions import AllOf, Condition, Not, Test, to_sql
-from memstow.orm.database import MEMORY_IN_SCOPE, Transaction
+from memstow.orm.database import MEMORY_IN_SCOPE, Transaction, listed
 from memstow.orm.memory_orm import MemoryOrm
 from memstow.orm.owners import of_owners
-from memstow.orm.passage_keys import PASSAGES_WITH_KEYS, Keys, listed
+from memstow.orm.passage_keys import PASSAGES_WITH_KEYS, Keys
 from memstow.orm.reach import beyond_owners, owners_named
 from memstow.orm.selection import where
 from memstow.orm.slot_blocks import BLOCK_SLOTS, SPEECH, Field, SlotBlocks, as_slot_blocks

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pgvector import HalfVector
 
-from memstow.orm.database import Transaction
+from memstow.orm.database import Transaction, listed
 from memstow.orm.memory_orm import DIMENSIONS
-from memstow.orm.passage_keys import HAS_KEY, PASSAGES_WITH_KEYS, Keys, listed, passage_keys
+from memstow.orm.passage_keys import HAS_KEY, PASSAGES_WITH_KEYS, Keys, passage_keys
 
 _SIMILARITY = np.dtype([("cosine", ">i4"), ("slot", ">i4")])
 _WHOLE = np.dtype([("sentence_bytes", ">i2"), ("head", "V4"), ("values", ">f2", DIMENSIONS)])

@@ -24,3 +24,8 @@ def best_places(values: Values | NDArray[np.uint16], count: int) -> Rows:
 def in_order(rows: Rows, totals: Values) -> Rows:
     """The places of the rows, best first. Of two equals, the newer comes first."""
     return np.lexsort((-rows, -totals))
+
+
+def numbers_in_groups(groups: NDArray[np.integer]) -> Rows:
+    """Given each item's group in ascending order, which of its group's items it is, from 0."""
+    return np.arange(len(groups)) - groups.searchsorted(groups)

@@ -109,11 +109,11 @@ class Index:
             # PostgreSQL gets the vector as 16-bit floats, and both ways must choose the same rows.
             of_all: Values = kept.wholes @ vector.astype(np.float16).astype(np.float32)
             return of_all[self._rows_in_everything(corpus, rows)]
+        wanted, cosines = corpus.keys[rows], np.zeros(len(rows), np.float32)
         if 2 * len(rows) > len(corpus.blocks.records):
             keys, found = similarities(self.tx, vector, owner_ids=self.owner_ids)
         else:
-            keys, found = similarities(self.tx, vector, keys=corpus.keys[rows])
-        wanted, cosines = corpus.keys[rows], np.zeros(len(rows), np.float32)
+            keys, found = similarities(self.tx, vector, keys=wanted)
         places = wanted.searchsorted(keys) % len(wanted)
         is_wanted = wanted[places] == keys
         cosines[places[is_wanted]] = found[is_wanted]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from memstow.adapters.embedder import Embedder
 from memstow.orm.slot_blocks import CERTAIN, Flag
 from memstow.passages.dates import Period
-from memstow.recall.best import in_order
+from memstow.recall.best import in_order, numbers_in_groups
 from memstow.recall.closeup import Closeup
 from memstow.recall.corpus import Corpus, Rows, Values, once_a_corpus
 from memstow.recall.keywords import Keywords
@@ -112,6 +112,6 @@ def measure_closely(
 def crowding(groups: NDArray[np.integer]) -> Values:
     """For each row, the logarithm of its place among the rows of its group."""
     order = groups.argsort(kind="stable")
-    places, grouped = np.empty(len(groups), np.float32), groups[order]
-    places[order] = np.arange(len(groups)) - grouped.searchsorted(grouped)
+    places = np.empty(len(groups), np.float32)
+    places[order] = numbers_in_groups(groups[order])
     return np.log1p(places)

@@ -13,7 +13,7 @@ from memstow.orm.passage_keys import same_owner
 from memstow.orm.searching import FoundPassage
 from memstow.orm.slot_blocks import CERTAIN, Flag
 from memstow.passages.classifiers import classifier_of
-from memstow.recall.best import best_places
+from memstow.recall.best import best_places, numbers_in_groups
 from memstow.recall.closeup import Closeup
 from memstow.recall.corpus import Corpus, Rows, once_a_corpus
 from memstow.recall.index import Index
@@ -153,7 +153,7 @@ def _alike(
     ).nonzero()
     # A repeat moves a memory's time and not its passage's, so one that seems earlier is also looked at, last.
     order = np.lexsort((-cosines[which, places], moments[places] < moments[own[which]], which))
-    order = order[np.arange(len(which)) - which.searchsorted(which) < _RIVALS_EACH]
+    order = order[numbers_in_groups(which) < _RIVALS_EACH]
     which, places = which[order], places[order]
     sides = own[which], focus[which], places, nearest[which, places], cosines[which, places]
     return pairs + _compared(closeup, hits, split, *(side.tolist() for side in sides))

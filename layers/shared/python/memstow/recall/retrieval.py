@@ -67,12 +67,10 @@ def retrieve(
         depth = 2 * first if read < 2 * first else most
         found |= read_passages(tx, ranking.best[read:depth], condition)
         read = depth
-    hits = [
-        Hit(
-            key, found[key], score, partial(_explain, weighed[key], bonus.get(key, 0)), ranking.vector_of(key)
-        )
-        for key, score in ((each.key, each.score) for each in ranked)
-    ]
+    hits = []
+    for each in ranked:
+        explain = partial(_explain, weighed[each.key], bonus.get(each.key, 0))
+        hits.append(Hit(each.key, found[each.key], each.score, explain, ranking.vector_of(each.key)))
     if "current" not in runtime.settings.search.signals_off:
         hits = _with_updates(runtime, tx, condition, visible, ranking, found, links, hits, count)[:count]
     shown = corrected_passages(runtime, tx, {hit.key: hit.passage for hit in hits})

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from memstow.orm.memory_orm import DIMENSIONS
 from memstow.orm.passage_keys import Keys
 from memstow.orm.slot_blocks import SIGNS, SlotBlocks, signs_of
+from memstow.recall.best import numbers_in_groups
 from memstow.recall.corpus import Rows, Values, rows_in
 
 Distances = NDArray[np.uint16]
@@ -60,7 +61,7 @@ class Signs:
         distances = self.distances(vectors)
         which, places = np.divmod(np.flatnonzero(distances <= _FARTHEST_NEAR), distances.shape[1])
         places = places[np.lexsort((distances[which, places], which))]
-        return np.unique(places[np.arange(len(which)) - which.searchsorted(which) < _NEAREST_EACH])
+        return np.unique(places[numbers_in_groups(which) < _NEAREST_EACH])
 
 
 def _as_words(signs: NDArray[np.void]) -> NDArray[np.uint64]:
