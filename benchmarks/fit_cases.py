@@ -17,7 +17,7 @@ from memstow.adapters.embedder import Embedder
 from memstow.recall.closeup import Closeup
 from memstow.recall.corpus import speakers_of
 from memstow.recall.keywords import match_keywords
-from memstow.recall.measures import Measures, measure_closely, measure_cosines, measure_rows
+from memstow.recall.measures import Measures, measure_closely, measure_context, measure_cosines, measure_rows
 from memstow.recall.questions import read_question, speakers_named, subject_of
 from memstow.recall.sheet import Sheet
 from memstow.recall.signals import Groups, Intents, Model, Term, groups_of, intents_of
@@ -179,13 +179,13 @@ def measure(embedder: Embedder, asked: Asked, model: Model) -> Measured:
     sheet = Sheet.of(model.for_query(intents, groups), corpus, every_row, measures).best(CLOSELY_MEASURED)
     rows = sheet.rows
     closeup = Closeup(embedder, corpus.keys[rows], index.vectors(rows), vector)
-    beside = cosines[corpus.previous[rows]], cosines[corpus.following[rows]]
+    context = measure_context(cosines.take(corpus.beside(rows)))
     stored = (index.stored[row] for row in rows)
     return Measured(
         asked.set_name,
         len(asked.question.evidence),
         np.array([min(asked.question.groups_of(one.source, one.passage.text), default=-1) for one in stored]),
-        sheet.measures | measure_closely(corpus, rows, sheet.totals, closeup, *beside),
+        sheet.measures | measure_closely(corpus, rows, sheet.totals, closeup) | context,
         {name: members[sheet.kinds] for name, members in groups.items()},
         intents,
     )

@@ -6,7 +6,7 @@ from memstow.recall.corpus import Corpus
 from memstow.recall.keywords import Keywords, Match
 
 
-def test_a_word_reaches_two_lines_each_way_in_its_own_conversation_and_stops_at_a_gap(monkeypatch):
+def test_a_word_reaches_two_lines_each_way_in_its_own_conversation_and_stops_at_a_gap():
     for seed in range(100):
         chance = np.random.default_rng(seed)
         size = int(chance.integers(1, 60))
@@ -33,8 +33,8 @@ def test_a_word_reaches_two_lines_each_way_in_its_own_conversation_and_stops_at_
                     if reached not in expected:
                         break
                     expected[reached] = max(expected[reached], weight)
-        keywords = Keywords(corpus, [Match(rows, weights, 1, 0)], np.zeros(size, np.float32))
+        zeros = np.zeros(size, np.float32)
+        keywords = Keywords(corpus, [Match(rows, weights)], zeros, zeros, None, zeros)
         asked = np.flatnonzero(chance.random(len(corpus)) < (1, 0.5)[seed % 2])
-        monkeypatch.setattr("memstow.recall.keywords._FEW_ROWS", (2000, -2000)[seed % 4 // 2])
         nearby = keywords.measure(asked)["words_nearby"]
         assert nearby.tolist() == [expected[key] for key in corpus.keys[asked].tolist()]

@@ -20,9 +20,6 @@ class Closeup:
     vectors: Vectors
     query: Values
 
-    def take(self, places: Rows) -> "Closeup":
-        return Closeup(self.embedder, self.keys[places], self.vectors.take(places), self.query)
-
     def joined(self, keys: Keys, vectors: Vectors) -> "Closeup":
         return Closeup(self.embedder, np.append(self.keys, keys), self.vectors.joined(vectors), self.query)
 

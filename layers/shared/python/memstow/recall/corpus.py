@@ -127,6 +127,10 @@ class Corpus:
         rows[self.previous[linked]] = linked
         return rows
 
+    def beside(self, rows: Rows) -> Rows:
+        """The rows before these, and the rows after them."""
+        return np.array([self.previous.take(rows), self.following.take(rows)])
+
     @cached_property
     def episodes(self) -> Rows:
         """A number for each row's episode, from 0 and without gaps."""

@@ -9,91 +9,54 @@ import numpy as np
 from memstow.orm.postings import Postings
 from memstow.orm.slot_blocks import Flag
 from memstow.passages.terms import QueryWord
-from memstow.recall.corpus import EVERY_ROW, Corpus, Rows, Values, once_a_corpus
+from memstow.recall.corpus import Corpus, Rows, Values, once_a_corpus
 
 _K1, _B = 1.2, 0.75
 # With one or two passages every word would look common, so rarity is counted as if there were this many more.
 _ASSUMED_PASSAGES = 20
 # The number of episodes at which the weights were chosen. Rarity among more is scaled back to it.
 _TYPICAL_EPISODES = 30
-_COMMON_SHARE = 0.05
-_ROWS_FOR_EACH_HOLDER, _FEW_ROWS = 15, 2000
 
 
 @dataclass(frozen=True)
 class Match:
-    """The rows that hold one of the query's words."""
+    """The rows that hold one of the query's words, and each one's BM25 for it."""
 
     rows: Rows
     weights: Values
-    """Each one's BM25 for the word."""
-    coverage: float
-    identifiers: float
-    """The word's share of the query's words, the rarer ones counting more, and of its identifiers."""
 
 
 @dataclass(frozen=True)
 class Keywords:
     corpus: Corpus
     matches: Sequence[Match]
+    own: Values
+    """Each row's BM25."""
+    coverage: Values
+    """The share of the query's words that each row holds, the rarer ones counting more."""
+    identifiers: Values | None
+    """The share of the query's identifiers that each row holds, if the query has any."""
     by_episode: Values
     """The summed rarity of the words that occur anywhere in each episode."""
 
     def measure(self, rows: Rows) -> dict[str, Values]:
-        """The measures of some ascending rows."""
-        corpus = self.corpus
-        around = _around(corpus, rows)
-        summed = np.zeros((2, len(rows)), np.float32)
-        nearby, coverage, identifiers = np.zeros((3, len(rows)), np.float32)
-        of_row = np.zeros(len(corpus), np.float32)
+        corpus, around = self.corpus, rows_around(self.corpus, rows)
+        nearby, of_row = np.zeros(len(rows), np.float32), np.zeros(len(corpus), np.float32)
         for match in self.matches:
-            # When all of a large corpus is measured, a rare word is looked for only where it can reach.
-            is_sparse = len(rows) == len(corpus) > _ROWS_FOR_EACH_HOLDER * len(match.rows) + _FEW_ROWS
-            places = _around(corpus, match.rows).ravel() if is_sparse else EVERY_ROW
             of_row[match.rows] = match.weights
-            weights = of_row.take(around[:, places])
+            nearby += of_row.take(around).max(axis=0)
             of_row[match.rows] = 0
-            summed[:, places] += weights[:2]
-            nearby[places] += weights.max(axis=0)
-            holds = np.sign(weights[0])
-            coverage[places] += holds * match.coverage
-            if match.identifiers:
-                identifiers[places] += holds * match.identifiers
+        before, coverage = around[1], self.coverage.take(rows)
         return {
-            "words_own": summed[0],
+            "words_own": self.own.take(rows),
             # For each word, its best BM25 within two passages.
             "words_nearby": nearby,
             # The BM25 of the question that the passage follows.
-            "words_answering": summed[1] * (corpus.has(Flag.ASKS, around[1]) & (around[1] != rows)),
+            "words_answering": self.own.take(before) * (corpus.has(Flag.ASKS, before) & (before != rows)),
             "words_episode": self.by_episode[corpus.episodes[rows]],
             "words_coverage": coverage,
             "words_complete": coverage**2,
-            "words_identifiers": identifiers,
-        }
-
-    def measure_roughly(self) -> dict[str, Values]:
-        """The measures of every row. A common word, which tells little and takes longest, reaches no neighbour."""
-        corpus = self.corpus
-        own, nearby, answering, coverage = np.zeros((4, len(corpus)), np.float32)
-        measures = {"words_own": own, "words_nearby": nearby, "words_answering": answering}
-        for match in self.matches:
-            rows, weights = match.rows, match.weights
-            np.add.at(own, rows, weights)
-            np.add.at(coverage, rows, np.float32(match.coverage))
-            if match.identifiers:
-                measures.setdefault("words_identifiers", np.zeros_like(own))[rows] += match.identifiers
-            if len(rows) > len(corpus) * _COMMON_SHARE:
-                np.add.at(nearby, rows, weights)
-                continue
-            around = _around(corpus, rows)
-            # A row that is reached more than once takes the last weight, which is its own if it has one.
-            nearby[around[::-1]] += weights
-            answering[around[2]] += weights * (corpus.has(Flag.ASKS, rows) & (around[2] != rows))
-        return measures | {
-            "words_episode": self.by_episode.take(self.corpus.episodes),
-            "words_coverage": coverage,
-            "words_complete": coverage**2,
-        }
+        } | ({} if self.identifiers is None else {"words_identifiers": self.identifiers.take(rows)})
 
 
 def match_keywords(
@@ -111,19 +74,24 @@ def match_keywords(
     entry_rows = corpus.rows_of(postings.keys)
     entry_weights = _saturated(postings, max(term_count / passage_count, 1))
     matches, by_episode = [], np.zeros(episode_numbers, np.float32)
+    own, coverage = np.zeros((2, len(corpus)), np.float32)
+    identifiers = np.zeros(len(corpus), np.float32) if identifier_count else None
     for word, its_spans, rarity in zip(words, spans, rarities, strict=True):
         if not its_spans:
             continue
         rows, weights = _best_of(entry_rows, entry_weights, its_spans, len(corpus))
-        identifiers = 1 / identifier_count if word.is_identifier else 0
-        matches.append(Match(rows, weights * (rarity * scale), rarity / all_rarity, identifiers))
+        matches.append(match := Match(rows, weights * (rarity * scale)))
+        np.add.at(own, rows, match.weights)
+        np.add.at(coverage, rows, np.float32(rarity / all_rarity))
+        if identifiers is not None and word.is_identifier:
+            identifiers[rows] += 1 / identifier_count
         matched = np.zeros(episode_numbers, np.float32)
         matched[corpus.episodes.take(rows)] = 1
         by_episode += matched * (episode_scale * _rarity(int(matched.sum()), episode_count))
-    return Keywords(corpus, matches, by_episode)
+    return Keywords(corpus, matches, own, coverage, identifiers, by_episode)
 
 
-def _around(corpus: Corpus, rows: Rows) -> Rows:
+def rows_around(corpus: Corpus, rows: Rows) -> Rows:
     """The rows, those before them, those after, and those two before and two after."""
     before, after = corpus.previous.take(rows), corpus.following.take(rows)
     return np.array([rows, before, after, corpus.previous.take(before), corpus.following.take(after)])

@@ -15,10 +15,12 @@ from memstow.recall.corpus import Corpus, Rows, Values, once_a_corpus
 from memstow.recall.keywords import Keywords
 from memstow.recall.questions import Question
 
-Measures = dict[str, NDArray[np.float32] | NDArray[np.bool_]]
+Measure = NDArray[np.float32] | NDArray[np.bool_]
+Measures = dict[str, Measure]
 
 LEAST_COSINE = -0.1
 _JUST_AFTER, _DAYS_AFTER = 0.25, 7
+_STEPS_OF_COSINE = 512
 _LEADERS = 4
 # This much agreement comes with any cosine. Less is no fault, since the one right answer may be like no other.
 _AGREEMENT_EXPECTED = 0.3
@@ -37,26 +39,22 @@ _WORDINGS = {
 
 def measure_rows(corpus: Corpus, question: Question, keywords: Keywords, rows: Rows) -> Measures:
     """The measures that need no vector. One that is 0 everywhere may be left out."""
-    return {
-        **keywords.measure(rows),
-        **measure_wording(corpus, rows),
-        **measure_setting(corpus, question, rows),
-    }
+    measures: Measures = {**keywords.measure(rows), **measure_wording(corpus, rows)}
+    if question.speakers:
+        measures["speaker"] = measure_speaker(corpus, question, rows)
+    if question.period:
+        measures["in_period"] = nearness(corpus.days[rows], question.period)
+    return measures
 
 
 def measure_wording(corpus: Corpus, rows: Rows) -> Measures:
     return {name: values[rows] for name, values in _whatever_the_query(corpus).items()}
 
 
-def measure_setting(corpus: Corpus, question: Question, rows: Rows | slice) -> Measures:
-    """Whether the rows were said by whom, and when, the question asks."""
-    measures: Measures = {}
-    if question.speakers:
-        is_first = corpus.speakers[rows] == question.speakers[0]
-        measures["speaker"] = is_first if len(question.speakers) == 1 else is_first * np.float32(0.5)
-    if question.period:
-        measures["in_period"] = nearness(corpus.days[rows], question.period)
-    return measures
+def measure_speaker(corpus: Corpus, question: Question, rows: Rows | slice) -> Measure:
+    """Whether the rows were said by the first whom the question names. That counts half if it names others."""
+    is_first: Measure = corpus.speakers[rows] == question.speakers[0]
+    return is_first if len(question.speakers) == 1 else is_first * np.float32(0.5)
 
 
 def measure_cosines(embedder: Embedder, cosines: Values) -> Values:
@@ -84,10 +82,14 @@ def nearness(days: NDArray[np.int32], period: Period) -> Values:
     return near
 
 
-def measure_closely(
-    corpus: Corpus, rows: Rows, totals: Values, closeup: Closeup, before: Values, after: Values
-) -> Measures:
-    """The further measures of the best rows, given their totals so far and the cosines of their neighbours."""
+def measure_context(cosines_beside: Values) -> Measures:
+    # PostgreSQL's cosines and those of kept vectors differ in the seventh place, which should not reach a score.
+    before, after = np.rint(cosines_beside * _STEPS_OF_COSINE) / _STEPS_OF_COSINE
+    return {"cosine_before": before, "cosine_after": after}
+
+
+def measure_closely(corpus: Corpus, rows: Rows, totals: Values, closeup: Closeup) -> Measures:
+    """The further measures of the best rows, given their totals so far."""
     order = in_order(rows, totals)
     whole, leaders, wholes = closeup.cosines, order[:_LEADERS], closeup.vectors.wholes
     alike = closeup.embedder.above_chance(np.vecdot(wholes[:, None], wholes[leaders]))
@@ -101,8 +103,6 @@ def measure_closely(
     crowded[1, order] = crowding(2 * corpus.days[ordered] + is_reply)
     return {
         "sentence_gain": closeup.nearest_sentences[0] - whole,
-        "cosine_before": before,
-        "cosine_after": after,
         "like_leaders": np.maximum(agreement - _AGREEMENT_EXPECTED * whole, 0),
         "crowding_episode": crowded[0],
         "crowding_day": crowded[1],

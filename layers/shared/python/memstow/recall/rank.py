@@ -21,10 +21,9 @@ from memstow.recall.index import Index
 from memstow.recall.keywords import Keywords, match_keywords
 from memstow.recall.measures import Measures, measure_rows
 from memstow.recall.questions import Question, read_question, speakers_named, subject_of
-from memstow.recall.shortlist import measure_roughly
 from memstow.recall.signals import groups_of, intents_of, shipped_model
 from memstow.recall.threads import meanwhile
-from memstow.recall.weighing import CLOSELY_MEASURED, Weighed, Weighing
+from memstow.recall.weighing import Weighed, Weighing
 from memstow.runtime import Runtime
 
 
@@ -64,7 +63,7 @@ def rank(
     is_large = len(corpus) > settings.exact_up_to and "meaning" not in off and index.has_own_signs()
     subject = subject_of(query, speakers)
     # Embedding takes longest, so another thread reads and measures the keywords beside it.
-    with meanwhile(partial(_read_and_measure, index, corpus, query, speakers, today, is_large)) as reading:
+    with meanwhile(partial(_read_and_measure, index, corpus, query, speakers, today, not is_large)) as reading:
         vector = None if "meaning" in off else embedder.embed_query(subject)
         distances = index.distances(corpus, vector) if is_large and vector is not None else None
         question, keywords, measures = reading.result()
@@ -73,19 +72,18 @@ def rank(
     groups = groups_of(is_foreign=question.is_foreign, english_only=embedder.english_only)
     weights = shipped_model().for_query(intents_of(embedder, question, vector), groups, off)
     weighing = Weighing(embedder, index, corpus, question, keywords, weights, vector)
-    count = max(wanted, CLOSELY_MEASURED)
     if vector is None or distances is None:
-        sheet, closeup = weighing.best_of_all(measures, count)
+        sheet, closeup = weighing.best_of_all(measures, wanted)
     else:
-        sheet, closeup = weighing.best_of_likely(measures, vector, distances, count)
+        sheet, closeup = weighing.best_of_likely(vector, distances, wanted)
     rows = weighing.in_order(sheet, lifts_end="date" not in off)[:wanted]
     return Ranking(index, corpus, question, corpus.keys[rows].tolist(), weighing.weighed, closeup)
 
 
 def _read_and_measure(
-    index: Index, corpus: Corpus, query: str, speakers: list[int], today: date, roughly: bool
+    index: Index, corpus: Corpus, query: str, speakers: list[int], today: date, measures_all: bool
 ) -> tuple[Question, Keywords, Measures]:
-    """All that needs no vector, for every row."""
+    """All that needs no vector. The measures are those of every row, or none."""
     languages = from_bits(reduce(or_, (owner.languages for owner in index.owners)))
     question = read_question(query, speakers, languages, today)
     keywords = match_keywords(
@@ -95,9 +93,8 @@ def _read_and_measure(
         passage_count=sum(owner.passage_count for owner in index.owners),
         term_count=sum(owner.term_count for owner in index.owners),
     )
-    if roughly:
-        return question, keywords, measure_roughly(corpus, question, keywords)
-    return question, keywords, measure_rows(corpus, question, keywords, np.arange(len(corpus)))
+    measures = measure_rows(corpus, question, keywords, np.arange(len(corpus))) if measures_all else {}
+    return question, keywords, measures
 
 
 def _by_time(index: Index, corpus: Corpus, question: Question, today: date, wanted: int) -> Ranking:

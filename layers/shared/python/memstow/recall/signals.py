@@ -92,6 +92,11 @@ class Weights:
         number = self.model.measures.get(measure)
         return np.zeros(len(KINDS), np.float32) if number is None else self.by_measure[number]
 
+    def highest(self, kinds: NDArray[np.uint8]) -> dict[str, np.float32]:
+        """Each measure's highest weight for any of these kinds."""
+        highest = self.by_measure[:, np.bincount(kinds).nonzero()[0]].max(axis=1)
+        return defaultdict(np.float32, zip(self.model.measures, highest, strict=True))
+
     def weigh(self, kinds: NDArray[np.uint8], measures: Measures) -> Values:
         """What the measures add to the totals of rows of these kinds."""
         numbers = self.model.measures

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from memstow.adapters.embedder import Embedder
-from memstow.recall.best import in_order
+from memstow.recall.best import best_places, in_order
 from memstow.recall.by_time import lift_for_end
 from memstow.recall.closeup import Closeup
 from memstow.recall.corpus import Corpus, Rows, Values
 from memstow.recall.index import Index
 from memstow.recall.keywords import Keywords
-from memstow.recall.measures import LEAST_COSINE, Measures, measure_closely, measure_cosines, measure_rows
+from memstow.recall.measures import LEAST_COSINE, Measures, measure_closely, measure_context, measure_cosines, measure_rows
 from memstow.recall.questions import Question
 from memstow.recall.sheet import Sheet
 from memstow.recall.shortlist import shortlist
@@ -22,9 +22,10 @@ from memstow.recall.signals import Weights
 from memstow.recall.signs import Distances
 
 CLOSELY_MEASURED = 100
-# For each row that is measured closely, a large corpus has this many measured, and this many compared in full.
-_MEASURED_EACH, _COMPARED_EACH = 15, 1.5
-_STEPS_OF_COSINE = 512
+# In a large corpus each vector is a read from a page of its own, so fewer rows are measured closely.
+_LEAST_OF_LARGE, _SHARE_IN_CONTEXT = 80, 0.35
+# Its shortlist has this many rows for each of those, or this many times the square root of its size.
+_MEASURED_EACH, _MEASURED_BY_ROOT = 12, 3
 
 
 class Weighed(NamedTuple):
@@ -45,30 +46,30 @@ class Weighing:
     _known: dict[int, tuple[float, Sheet, int]] = field(default_factory=dict)
     """For each row that has its final total: that, and the row's sheet and its place there."""
 
-    def best_of_all(self, measures: Measures, count: int) -> tuple[Sheet, Closeup | None]:
+    def best_of_all(self, measures: Measures, wanted: int) -> tuple[Sheet, Closeup | None]:
         """The best rows with all their measures, and their vectors. `measures` are those of every row."""
-        corpus, every_row = self.corpus, np.arange(len(self.corpus))
+        corpus, every_row, count = self.corpus, np.arange(len(self.corpus)), max(wanted, CLOSELY_MEASURED)
         sheet = Sheet.of(self.weights, corpus, every_row, measures)
         if self.vector is None:
             return sheet.best(count), None
-        cosines = measure_cosines(self.embedder, self.index.cosines(corpus, every_row, self.vector))
-        sheet, closeup = self._with_vectors(sheet.best(count, cosines), self.vector)
-        return self._closely(sheet, closeup, cosines.take(self._beside(sheet.rows))), closeup
+        cosines = self._cosines(every_row, self.vector)
+        sheet, closeup = self._closely(sheet.best(count, cosines), self.vector)
+        return sheet.adding(measure_context(cosines.take(corpus.beside(sheet.rows)))), closeup
 
-    def best_of_likely(
-        self, rough: Measures, vector: Values, distances: Distances, count: int
-    ) -> tuple[Sheet, Closeup]:
+    def best_of_likely(self, vector: Values, distances: Distances, wanted: int) -> tuple[Sheet, Closeup]:
         """The same among the rows that look best when cosines are estimated from signs."""
-        corpus, unrelated = self.corpus, self.embedder.unrelated_cosine
-        rows = shortlist(corpus, self.weights, rough, distances, unrelated, count * _MEASURED_EACH)
-        estimates = measure_cosines(self.embedder, self.index.signs(corpus, rows).cosines(vector))
-        compared = self._measured(rows).best(int(count * _COMPARED_EACH), estimates)
-        compared, closeup = self._with_vectors(compared, vector)
-        sheet = compared.best(count)
-        closeup = closeup.take(compared.rows.searchsorted(sheet.rows))
-        beside, places = np.unique(self._beside(sheet.rows), return_inverse=True)
-        cosines = measure_cosines(self.embedder, self.index.cosines(corpus, beside, vector))
-        return self._closely(sheet, closeup, cosines.take(places)), closeup
+        corpus, count = self.corpus, max(wanted, _LEAST_OF_LARGE)
+        measured = max(count * _MEASURED_EACH, int(_MEASURED_BY_ROOT * len(corpus) ** 0.5))
+        unrelated = self.embedder.unrelated_cosine
+        rows = shortlist(self.question, self.keywords, self.weights, distances, unrelated, measured)
+        sheet, closeup = self._closely(self._measured(rows).best(count, self._estimates(rows, vector)), vector)
+        beside = corpus.beside(sheet.rows)
+        cosines = self._estimates(beside.ravel(), vector).reshape(beside.shape)
+        # Estimates will do for the neighbours of the rows that are too far down to be returned.
+        best = best_places(sheet.adding(measure_context(cosines)).totals, int(count * _SHARE_IN_CONTEXT))
+        rows, places = np.unique(beside[:, best], return_inverse=True)
+        cosines[:, best] = self._cosines(rows, vector).take(places)
+        return sheet.adding(measure_context(cosines)), closeup
 
     def in_order(self, sheet: Sheet, *, lifts_end: bool) -> Rows:
         """The sheet's rows, best first. Their totals are final from now on."""
@@ -98,13 +99,15 @@ class Weighing:
         closeup = Closeup(self.embedder, self.corpus.keys[sheet.rows], vectors, vector)
         return sheet.adding({"cosine": np.maximum(closeup.cosines, LEAST_COSINE)}), closeup
 
-    def _beside(self, rows: Rows) -> Rows:
-        return np.concatenate([self.corpus.previous[rows], self.corpus.following[rows]])
+    def _closely(self, sheet: Sheet, vector: Values) -> tuple[Sheet, Closeup]:
+        sheet, closeup = self._with_vectors(sheet, vector)
+        return sheet.adding(measure_closely(self.corpus, sheet.rows, sheet.totals, closeup)), closeup
 
-    def _closely(self, sheet: Sheet, closeup: Closeup, beside: Values) -> Sheet:
-        # PostgreSQL's cosines and those of kept vectors differ in the seventh place, which should not reach a score.
-        before, after = np.rint(beside * _STEPS_OF_COSINE).reshape(2, -1) / _STEPS_OF_COSINE
-        return sheet.adding(measure_closely(self.corpus, sheet.rows, sheet.totals, closeup, before, after))
+    def _cosines(self, rows: Rows, vector: Values) -> Values:
+        return measure_cosines(self.embedder, self.index.cosines(self.corpus, rows, vector))
+
+    def _estimates(self, rows: Rows, vector: Values) -> Values:
+        return measure_cosines(self.embedder, self.index.signs(self.corpus, rows).cosines(vector))
 
     def _note(self, sheet: Sheet, totals: Values) -> None:
         for place, (row, total) in enumerate(zip(sheet.rows.tolist(), totals.tolist(), strict=True)):
