@@ -13,10 +13,10 @@ from pathlib import Path
 import click
 import psutil
 
+from benchmarks.bare_embedder import BareEmbedder
 from benchmarks.pdf_pages import check_pages
 from benchmarks.xquad import Article, read_articles
 from memstow.adapters.embedder import Embedder
-from memstow.adapters.embedder_loading import load_embedder
 from memstow.ingest.detection import detect
 from memstow.ingest.readers import read_blocks
 from memstow.passages.chunking import cut_passages
@@ -80,7 +80,7 @@ def documents(xquad_folder: Path, language: str, answers_only: bool, copies: int
             seconds = _ingest(client, small_files, "articles")
             report(_answer_rate(client, articles, ANSWER_RATE_BARS[language]))
             if not answers_only:
-                embedder = load_embedder(EmbeddingSettings())
+                embedder = BareEmbedder(EmbeddingSettings())
                 report(
                     _speed(
                         f"Ingest, {len(small_files)} small files",

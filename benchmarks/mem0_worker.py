@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from benchmarks.bare_embedder import BareEmbedder
 from benchmarks.recall_vectors import keep_vectors
 from memstow.adapters.embedder_onnx import OnnxEmbedder
 from memstow.settings import EmbeddingSettings
@@ -17,9 +18,9 @@ class SameEmbedder:
     """Memstow's fp32 ONNX model behind mem0's interface."""
 
     def __init__(self, folder: str, vectors: str | None) -> None:
-        self._embedder = OnnxEmbedder(EmbeddingSettings.model_validate({"path": folder}))
+        settings = EmbeddingSettings.model_validate({"path": folder})
         # Searches are timed, so a query never gets a kept vector.
-        self._encode_afresh = self._embedder._encode
+        self._of_queries, self._of_memories = BareEmbedder(settings), OnnxEmbedder(settings)
         if vectors:
             keep_vectors(Path(vectors))
 
@@ -27,9 +28,8 @@ class SameEmbedder:
         return self.embed_batch([text], memory_action)[0]
 
     def embed_batch(self, texts: list[str], memory_action: str = "") -> list[list[float]]:
-        if memory_action == "search":
-            return list(self._embedder._unit(self._encode_afresh(texts)).tolist())
-        return list(self._embedder.embed(texts).tolist())
+        embedder = self._of_queries if memory_action == "search" else self._of_memories
+        return list(embedder.embed(texts).tolist())
 
 
 class Worker:

@@ -11,6 +11,7 @@ from typing import get_args
 import click
 import numpy as np
 
+from benchmarks.bare_embedder import BareEmbedder
 from benchmarks.documents import Figure
 from benchmarks.locomo import Query
 from benchmarks.mem0_store import Mem0Store
@@ -68,9 +69,10 @@ class Parts:
         self._default = cache(self._ask)
 
     def latency(self, count: int) -> Iterator[Figure]:
+        bare = BareEmbedder(EmbeddingSettings())
         timers = {
             "Memstow": timed(partial(self._ours.search, top_k=TOP_K)),
-            "embedder": timed(lambda query: self._embedder.embed([query.text])),
+            "embedder": timed(lambda query: bare.embed([query.text])),
         }
         chats = [chat for chats in self._sets.values() for chat in chats]
         if self._mem0:

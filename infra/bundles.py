@@ -21,7 +21,7 @@ from infra.bundling.layers import (
 from infra.bundling.wheels import locked_requirements
 from infra.needs import MEDIA, api_functions
 from memstow.adapters.embedder_onnx import MODEL_FILES
-from memstow.allocator import KEEP_FREED_MEMORY
+from memstow.allocator import ALLOCATOR_SETTINGS
 from memstow.errors import SetupError
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -97,7 +97,7 @@ class Bundles:
             "HF_HUB_DISABLE_TELEMETRY": "1",
             # OpenBLAS starts its threads on import, and the matrices here are too small to need them.
             "OPENBLAS_NUM_THREADS": "1",
-            **KEEP_FREED_MEMORY,
+            **ALLOCATOR_SETTINGS,
             **({"MEMORY__MEDIA__SPEECH_PATH": f"{LAYERS_AT}/speech"} if function == MEDIA else {}),
         }
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from memstow.allocator import KEEP_FREED_MEMORY
+from memstow.allocator import ALLOCATOR_SETTINGS
 from memstow_local.servers.garage import REGION
 from memstow_local.servers.ports import LOOPBACK
 
@@ -11,12 +11,13 @@ from memstow_local.servers.ports import LOOPBACK
 def function_environment(inherited: Mapping[str, str], dsn: str) -> dict[str, str]:
     """The functions get the request role's DSN, and not the owner's."""
     kept = {name: value for name, value in inherited.items() if name != "MEMORY__POSTGRES__OWNER_DSN"}
-    return kept | {
+    return {
+        **ALLOCATOR_SETTINGS,
+        **kept,
         "MEMORY__POSTGRES__DSN": dsn,
         "AWS_EC2_METADATA_DISABLED": "true",
         "HF_HUB_DISABLE_TELEMETRY": "1",
         "ORT_DISABLE_TELEMETRY": "1",
-        **KEEP_FREED_MEMORY,
     }
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from memstow.adapters.embedder_loading import load_embedder
 from memstow.adapters.embedder_onnx import fetch_model
-from memstow.adapters.onnx_models import batches
+from memstow.adapters.onnx_models import batches, run_in_batches
 from memstow.errors import BadRequest, SetupError
 from memstow.runtime import Runtime
 from memstow.settings import EmbeddingSettings, Settings
@@ -59,4 +59,12 @@ def test_batches_hold_each_text_once_with_little_padding(lengths):
     made = list(batches(lengths))
     assert sorted(index for batch in made for index in batch) == list(range(len(lengths)))
     assert all(0 <= lengths[batch[0]] - lengths[index] <= 12 for batch in made for index in batch)
-    assert all(lengths[batch[0]] * len(batch) <= 1024 for batch in made)
+    assert all(len(batch) == 1 or lengths[batch[0]] * len(batch) <= 256 for batch in made)
+
+
+@given(st.lists(st.lists(st.integers(0, 99), min_size=1, max_size=90), min_size=1, max_size=30), st.integers(0, 3))
+def test_results_come_back_in_the_order_of_the_texts_on_any_number_of_threads(texts, threads):
+    def run(batch):
+        return np.array([[sum(text), len(text)] for text in batch], np.float32)
+
+    assert run_in_batches(run, texts, threads).tolist() == run(texts).tolist()

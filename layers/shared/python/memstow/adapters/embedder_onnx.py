@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from memstow.adapters.embedder import DIMENSIONS, Embedder
+from memstow.adapters.embedder import Embedder
 from memstow.adapters.model_files import fetch_files
-from memstow.adapters.onnx_models import batches, open_session, padded
+from memstow.adapters.onnx_models import open_session, padded, run_in_batches
 from memstow.errors import SetupError
 from memstow.settings import DEFAULT_MODEL, EmbeddingSettings
 
@@ -55,30 +56,25 @@ class OnnxEmbedder(Embedder):
         return len(self._tokenizer.encode(text, add_special_tokens=False))
 
     def _encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        encoded = [self._ids(text) for text in texts]
-        vectors = np.empty((len(texts), DIMENSIONS), np.float32)
-        for batch in batches([len(ids) for ids in encoded]):
-            vectors[batch] = self._run([encoded[index] for index in batch], _FP32)
-        return vectors
+        run = partial(self._run, self._session(_FP32))
+        return run_in_batches(run, [self._ids(text) for text in texts], self._settings.threads)
 
     def _encode_query(self, text: str) -> NDArray[np.float32]:
-        return self._run([self._ids(text)], self._query_file)
+        return self._run(self._session(self._query_file), [self._ids(text)])
 
     def _ids(self, text: str) -> list[int]:
         *ids, end_marker = self._tokenizer.encode(text).ids
         return [*ids[: self._max_tokens - 1], end_marker]
 
-    def _run(self, batch: Sequence[Sequence[int]], file: str) -> NDArray[np.float32]:
+    def _run(self, session: "InferenceSession", batch: Sequence[Sequence[int]]) -> NDArray[np.float32]:
         ids, mask = padded(batch), padded([[1] * len(row) for row in batch])
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        tokens = self._session(file).run(None, inputs)[0]
+        tokens = session.run(None, inputs)[0]
         summed: NDArray[np.float32] = np.einsum("btd,bt->bd", tokens, mask.astype(np.float32))
         return summed
 
     def _session(self, file: str) -> "InferenceSession":
         with self._loading:
             if file not in self._sessions:
-                # A query is too short for a second thread to pay, and the rest of its search runs beside it.
-                threads = 1 if file == _INT8 else self._settings.threads
-                self._sessions[file] = open_session(self._folder / file, threads)
+                self._sessions[file] = open_session(self._folder / file)
             return self._sessions[file]

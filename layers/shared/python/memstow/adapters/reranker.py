@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from memstow.adapters.model_files import fetch_files
-from memstow.adapters.onnx_models import batches, open_session, padded
+from memstow.adapters.onnx_models import open_session, padded, run_in_batches
 from memstow.adapters.torch_models import load_torch_model
 from memstow.errors import BadRequest, SetupError
 from memstow.settings import SearchSettings
@@ -66,23 +66,20 @@ def _through_onnx(folder: Path, threads: int) -> Logits:
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_PAIR_TOKENS)
-    session = open_session(folder / "onnx/model.onnx", threads)
+    session = open_session(folder / "onnx/model.onnx")
     if session.get_outputs()[0].name != "logits":
         raise SetupError("The model in search.rerank_path is not a cross-encoder.")
 
-    def logits(pairs: list[tuple[str, str]]) -> NDArray[np.float32]:
-        encoded = [tokenizer.encode(*pair) for pair in pairs]
-        found = np.empty(len(pairs), np.float32)
-        for batch in batches([len(pair) for pair in encoded]):
-            inputs = {
-                "input_ids": padded([encoded[index].ids for index in batch]),
-                "attention_mask": padded([encoded[index].attention_mask for index in batch]),
-                "token_type_ids": padded([encoded[index].type_ids for index in batch]),
-            }
-            found[batch] = session.run(None, inputs)[0][:, 0]
-        return found
+    def run(batch: list[Encoding]) -> NDArray[np.float32]:
+        inputs = {
+            "input_ids": padded([pair.ids for pair in batch]),
+            "attention_mask": padded([pair.attention_mask for pair in batch]),
+            "token_type_ids": padded([pair.type_ids for pair in batch]),
+        }
+        logits: NDArray[np.float32] = session.run(None, inputs)[0][:, 0]
+        return logits
 
-    return logits
+    return lambda pairs: run_in_batches(run, [tokenizer.encode(*pair) for pair in pairs], threads)
 
 
 def _through_torch(folder: Path, threads: int) -> Logits:
