@@ -171,7 +171,7 @@ def measure(embedder: Embedder, asked: Asked, model: Model) -> Measured:
     question = read_question(text, speakers, ["english"], asked.question.asked_at.date())
     vector = _query_vector(embedder, subject_of(text, speakers))
     postings = index.postings([term for word in question.words for term in word.terms])
-    keywords = match_keywords(corpus, question.words, postings, len(corpus), index.term_count)
+    keywords = match_keywords(corpus, question, postings, len(corpus), index.term_count)
     every_row, cosines = np.arange(len(corpus)), measure_cosines(embedder, index.wholes @ vector)
     measures = measure_rows(corpus, question, keywords, every_row) | {"cosine": cosines}
     groups = groups_of(is_foreign=question.is_foreign, english_only=embedder.english_only)

@@ -13,12 +13,13 @@ from memstow.errors import BadRequest
 from memstow.web.cors import cors_headers
 from memstow.web.replies import error_reply
 from memstow.web.requests import body_too_large
-from memstow.web.routes import MEM0_SEARCH, SEARCH, match
+from memstow.web.routes import MEM0_SEARCH, SEARCH, Route, match
 from memstow_local.lambda_context import Handler, LambdaContext
 from memstow_local.search_line import SearchLine
 from memstow_local.write_seats import WriteSeats
 
 Message = Mapping[str, Any]
+Matched = tuple[Route[Any, Any], Mapping[str, str]]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
@@ -52,19 +53,19 @@ class Gateway:
             if len(body) > self.body_limit:
                 return await self._refuse_body(scope, send)
             more = message.get("more_body", False)
-        async with self._seat(scope):
-            reply = await asyncio.get_running_loop().run_in_executor(self.threads, self._invoke, scope, body)
+        matched, loop = match(scope["method"], _path(scope)), asyncio.get_running_loop()
+        async with self._seat(scope, matched[0] if matched else None):
+            reply = await loop.run_in_executor(self.threads, self._invoke, scope, matched, body)
         self.on_reply(reply["statusCode"])
         return await _send_reply(reply, send)
 
-    def _seat(self, scope: Message) -> AbstractAsyncContextManager[None]:
-        matched = match(scope["method"], scope["raw_path"].decode("latin-1"))
+    def _seat(self, scope: Message, route: Route[Any, Any] | None) -> AbstractAsyncContextManager[None]:
         headers = dict(scope["headers"])
         caller = headers.get(b"authorization"), headers.get(b"x-workspace-id")
         # Beside writes, searches that took turns would only lose their share of the core.
-        if matched and (matched[0] is SEARCH or matched[0] is MEM0_SEARCH) and self.seats.are_empty:
+        if (route is SEARCH or route is MEM0_SEARCH) and self.seats.are_empty:
             return self.searches.turn(caller)
-        if matched and (matched[0].writes or matched[0].access == "by_tool"):
+        if route and (route.writes or route.access == "by_tool"):
             return self.seats.taken_by(caller)
         return nullcontext()
 
@@ -76,9 +77,8 @@ class Gateway:
         reply["headers"] |= cors_headers(self.origins, _header_fields(scope["headers"])["headers"])
         return reply
 
-    def _invoke(self, scope: Message, body: bytearray) -> Message:
-        path = scope["raw_path"].decode("latin-1")
-        matched = match(scope["method"], path)
+    def _invoke(self, scope: Message, matched: Matched | None, body: bytearray) -> Message:
+        path = _path(scope)
         function = matched[0].function if matched else FALLBACK_FUNCTION
         context = LambdaContext(function, REQUEST_SECONDS)
         # Replacing the bad bytes would give two users one id.
@@ -103,6 +103,11 @@ class Gateway:
         except Exception as error:
             return self._own_error(scope, error, context.aws_request_id)
         return reply
+
+
+def _path(scope: Message) -> str:
+    path: str = scope["raw_path"].decode("latin-1")
+    return path
 
 
 def _declared_length(scope: Message) -> int:

@@ -62,7 +62,10 @@ def test_batches_hold_each_text_once_with_little_padding(lengths):
     assert all(len(batch) == 1 or lengths[batch[0]] * len(batch) <= 256 for batch in made)
 
 
-@given(st.lists(st.lists(st.integers(0, 99), min_size=1, max_size=90), min_size=1, max_size=30), st.integers(0, 3))
+@given(
+    st.lists(st.lists(st.integers(0, 99), min_size=1, max_size=90), min_size=1, max_size=30),
+    st.integers(0, 3),
+)
 def test_results_come_back_in_the_order_of_the_texts_on_any_number_of_threads(texts, threads):
     def run(batch):
         return np.array([[sum(text), len(text)] for text in batch], np.float32)

@@ -103,7 +103,7 @@ def test_the_shortlist_agrees_with_the_exact_scan_across_owners_gaps_and_filters
         stack.add(lines, user_id=user, run_id=run, agent_id="shared", metadata={"run": run})
     stack.call("DELETE", "/v1/memories", user_id="me", filters='{"run_id": ["a", "b"]}').ok()
     monkeypatch.setattr("memstow.recall.weighing._MEASURED_EACH", 2)
-    monkeypatch.setattr("memstow.recall.weighing._COMPARED_EACH", 1)
+    monkeypatch.setattr("memstow.recall.weighing._MEASURED_BY_ROOT", 0)
     for purged in (False, True):
         if purged:
             stack.work()

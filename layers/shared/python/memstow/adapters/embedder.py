@@ -41,7 +41,6 @@ class Embedder(ABC):
     def __init__(self, settings: EmbeddingSettings, model_tokens: int | None = None) -> None:
         """`model_tokens` is the model's own limit, where it states one. `count_tokens` must work by now."""
         self._settings = settings
-        self._last_query: tuple[str, NDArray[np.float32]] | None = None
         self.is_default = is_default = settings.model == DEFAULT_MODEL
         self.is_default = is_default and not (settings.query_prefix or settings.passage_prefix)
         """Whether its vectors are those that the shipped classifiers were trained on."""
@@ -80,13 +79,7 @@ class Embedder(ABC):
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
         vector: NDArray[np.float32] = self._unit(self._encode_query(self._settings.query_prefix + text))[0]
-        self._last_query = (text, vector)
         return vector
-
-    def query_again(self, text: str) -> NDArray[np.float32]:
-        """The vector of a query that has just been searched for, without running the model a second time."""
-        last = self._last_query
-        return last[1] if last and last[0] == text else self.embed_query(text)
 
     def warm_up(self) -> None:
         """Loads what the first add and the first search would otherwise wait for."""

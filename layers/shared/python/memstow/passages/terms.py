@@ -36,6 +36,9 @@ _COMPOUND = re.compile(r"(?<![a-z0-9])[a-z0-9]+(?:(?:[-.@+/:]|_+)[a-z0-9]+)+")
 # Every compound has this, and it is found many times faster.
 _JOINS_PARTS = re.compile(r"[-.@+/:_][a-z0-9]")
 _IDENTIFYING = re.compile(r"[0-9_@]|\w\w\.\w\w")
+# An identifier of one word, such as "ba2490".
+_IS_CODE = re.compile(r"[a-z]+\d\d[a-z0-9]*").fullmatch
+_WITH_SIGN = re.compile(r"№(\w+)|\b(\w+)[™℠]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200c\u200d\u2060"))
@@ -62,6 +65,8 @@ class QueryWord:
 def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
+    # NFKC spells these signs out, and joins them to the word: "№131" would be found only as "no131".
+    text = _WITH_SIGN.sub(lambda found: f"{found[1] or found[2]} {found[0]}", text)
     return unicodedata.normalize("NFKC", text).casefold().translate(_INVISIBLE).replace("ё", "е")
 
 
@@ -83,7 +88,11 @@ def query_words(text: str, languages: Sequence[str]) -> list[QueryWord]:
     """A query's words, stemmed in the `languages` of the searched text: a query is too short to tell its own."""
     folded = fold(text)
     words = [
-        QueryWord(word, frozenset().union(*(_stems(word, language) for language in ("english", *languages))))
+        QueryWord(
+            word,
+            frozenset().union(*(_stems(word, language) for language in ("english", *languages))),
+            bool(_IS_CODE(word)),
+        )
         for word in _units(_split(folded))
     ]
     words += [QueryWord(each, frozenset([_identifier_term(each)]), True) for each in _identifiers(folded)]

@@ -3,6 +3,9 @@
 from collections.abc import Collection
 from uuid import UUID
 
+import numpy as np
+from numpy.typing import NDArray
+
 from memstow.adapters.embedder import Embedder
 from memstow.orm.database import Transaction
 from memstow.orm.standing_reads import Reach, nearest
@@ -17,10 +20,15 @@ _HEAD_START = {"constraint": 0.05, "instruction": 0.05}
 
 
 def needed_for(
-    embedder: Embedder, tx: Transaction, reach: Reach, query: str, shown: Collection[UUID], most: int
+    embedder: Embedder,
+    tx: Transaction,
+    reach: Reach,
+    vector: NDArray[np.float32],
+    shown: Collection[UUID],
+    most: int,
 ) -> list[Item]:
-    """Up to `most` facts, the nearest first. `shown` has the ids of those that are in the profile."""
-    found = nearest(tx, reach, embedder.query_again(query), shown, 2 * most)
+    """Up to `most` facts, the nearest to the vector first. `shown` has the ids of those that are in the profile."""
+    found = nearest(tx, reach, vector, shown, 2 * most)
     floor = embedder.unrelated_cosine
     scores = {
         fact: (cosine - floor) / (1 - floor) + _HEAD_START.get(fact.category, 0) for fact, cosine in found

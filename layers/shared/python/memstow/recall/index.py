@@ -27,7 +27,7 @@ from memstow.orm.slot_blocks import Field, SlotBlocks, read_slot_blocks
 from memstow.orm.stored_vectors import read_vectors, similarities
 from memstow.passages.sentences import MOST_SENTENCES
 from memstow.recall.corpus import Corpus, Rows, Values, keys_in
-from memstow.recall.signs import Distances, Signs
+from memstow.recall.signs import Signs
 from memstow.recall.vectors import Vectors
 
 T = TypeVar("T")
@@ -45,10 +45,9 @@ class Index:
     owners: Sequence[Owner]
     copies: Copies
     _in_use: dict[Hashable, object] = field(default_factory=dict)
-    _distances: Distances | None = None
     _last_read: tuple[Keys, Vectors] | None = None
     _searches: int = 0
-    """Which search this is since the owners last changed, once that has been asked."""
+    """Which request this is since the owners last changed, once that has been asked."""
 
     @property
     def owner_ids(self) -> list[int]:
@@ -83,14 +82,18 @@ class Index:
         """Signs do not say which model made them, so they cannot stand for vectors during a reindex."""
         return self._kept("own signs", lambda: all_of_own_model(self.tx, self.owner_ids), lambda _: 0)
 
-    def signs(self, corpus: Corpus, rows: Rows) -> Signs:
-        return self._signs().take(rows if corpus.records is None else corpus.records[rows])
+    def all_signs(self) -> Signs:
+        """The signs of every record, in the order of the traits."""
 
-    def distances(self, corpus: Corpus, vector: Values) -> Distances:
-        """For each row, how many of its signs differ from those of the query, whose vector this is."""
-        if self._distances is None:
-            self._distances = self._signs().distances(vector[None])[0]
-        return self._distances if corpus.records is None else self._distances.take(corpus.records)
+        def read() -> Signs:
+            return Signs.of(
+                read_slot_blocks(self.tx, self.owner_ids, Field.SIGNS), keys_in(self._records()[0])
+            )
+
+        return self._kept("signs", read, lambda signs: signs.words.nbytes)
+
+    def signs(self, corpus: Corpus, rows: Rows) -> Signs:
+        return self.all_signs().take(rows if corpus.records is None else corpus.records[rows])
 
     def vectors(self, corpus: Corpus, rows: Rows) -> Vectors:
         """The vectors of some ascending rows."""
@@ -136,14 +139,6 @@ class Index:
         everything = self.everything()
         return rows if corpus is everything else everything.rows_of(corpus.keys[rows])
 
-    def _signs(self) -> Signs:
-        def read() -> Signs:
-            return Signs.of(
-                read_slot_blocks(self.tx, self.owner_ids, Field.SIGNS), keys_in(self._records()[0])
-            )
-
-        return self._kept("signs", read, lambda signs: signs.words.nbytes)
-
     def _records(self) -> tuple[SlotBlocks, NDArray[np.void]]:
         return self._kept(
             "records",
@@ -152,7 +147,7 @@ class Index:
         )
 
     def _kept(self, name: Hashable, make: Callable[[], T], size: Callable[[T], int]) -> T:
-        """One search gets each part once, even if no copy of it can be kept."""
+        """One request gets each part once, even if no copy of it can be kept."""
         if name not in self._in_use:
             stamps = tuple(owner.stamp for owner in self.owners)
             # A transaction that writes sees other changes between its statements, and its own may be undone.

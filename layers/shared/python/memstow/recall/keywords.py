@@ -1,21 +1,23 @@
 """Keyword evidence: in a passage, beside it, and anywhere in its episode."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 
 import numpy as np
 
 from memstow.orm.postings import Postings
 from memstow.orm.slot_blocks import Flag
-from memstow.passages.terms import QueryWord
 from memstow.recall.corpus import Corpus, Rows, Values, once_a_corpus
+from memstow.recall.questions import Question
 
 _K1, _B = 1.2, 0.75
 # With one or two passages every word would look common, so rarity is counted as if there were this many more.
 _ASSUMED_PASSAGES = 20
 # The number of episodes at which the weights were chosen. Rarity among more is scaled back to it.
 _TYPICAL_EPISODES = 30
+_WORTH_OF_NUMBERED = 0.6
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,10 @@ class Keywords:
 
 
 def match_keywords(
-    corpus: Corpus, words: Sequence[QueryWord], postings: Postings, passage_count: int, term_count: int
+    corpus: Corpus, question: Question, postings: Postings, passage_count: int, term_count: int
 ) -> Keywords:
     """The two counts cover all of the owners' passages, whatever the filter keeps."""
+    words = question.words
     spans = [[postings.spans[term] for term in word.terms if term in postings.spans] for word in words]
     holding = (max((span.stop - span.start for span in each), default=0) for each in spans)
     rarities = [_rarity(count, passage_count + _ASSUMED_PASSAGES) for count in holding]
@@ -70,25 +73,40 @@ def match_keywords(
     scale = math.sqrt(10 / math.sqrt(9 + sum(rarity**2 for rarity in rarities)))
     episode_numbers, episode_count = _episodes(corpus)
     episode_scale = scale * math.log(_TYPICAL_EPISODES) / math.log(max(episode_count, _TYPICAL_EPISODES))
-    all_rarity, identifier_count = 2 + sum(rarities), sum(word.is_identifier for word in words)
+    all_rarity = 2 + sum(rarities)
     entry_rows = corpus.rows_of(postings.keys)
     entry_weights = _saturated(postings, max(term_count / passage_count, 1))
-    matches, by_episode = [], np.zeros(episode_numbers, np.float32)
+    matches: dict[frozenset[int], Match] = {}
+    by_episode = np.zeros(episode_numbers, np.float32)
     own, coverage = np.zeros((2, len(corpus)), np.float32)
-    identifiers = np.zeros(len(corpus), np.float32) if identifier_count else None
     for word, its_spans, rarity in zip(words, spans, rarities, strict=True):
         if not its_spans:
             continue
         rows, weights = _best_of(entry_rows, entry_weights, its_spans, len(corpus))
-        matches.append(match := Match(rows, weights * (rarity * scale)))
+        match = matches[word.terms] = Match(rows, weights * (rarity * scale))
         np.add.at(own, rows, match.weights)
         np.add.at(coverage, rows, np.float32(rarity / all_rarity))
-        if identifiers is not None and word.is_identifier:
-            identifiers[rows] += 1 / identifier_count
         matched = np.zeros(episode_numbers, np.float32)
         matched[corpus.episodes.take(rows)] = 1
         by_episode += matched * (episode_scale * _rarity(int(matched.sum()), episode_count))
-    return Keywords(corpus, matches, own, coverage, identifiers, by_episode)
+    identifiers = _identifiers(question, matches, len(corpus))
+    return Keywords(corpus, list(matches.values()), own, coverage, identifiers, by_episode)
+
+
+def _identifiers(question: Question, matches: Mapping[frozenset[int], Match], count: int) -> Values | None:
+    """A numbered thing is an identifier of two words. A row needs both, and may hold them by chance."""
+    wanted = [([word], 1.0) for word in question.words if word.is_identifier]
+    wanted += [(list(thing.words), _WORTH_OF_NUMBERED) for thing in question.numbered if thing.words]
+    if not wanted:
+        return None
+    shares = np.zeros(count, np.float32)
+    for words, worth in wanted:
+        if all(word.terms in matches for word in words):
+            rows = reduce(
+                partial(np.intersect1d, assume_unique=True), (matches[word.terms].rows for word in words)
+            )
+            shares[rows] += worth / len(wanted)
+    return shares
 
 
 def rows_around(corpus: Corpus, rows: Rows) -> Rows:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memstow.adapters.embedder import Embedder
 from memstow.orm.memory_orm import DIMENSIONS
 from memstow.orm.passage_keys import same_owner
 from memstow.orm.searching import FoundPassage
@@ -16,7 +15,7 @@ from memstow.passages.classifiers import classifier_of
 from memstow.recall.best import best_places, numbers_in_groups
 from memstow.recall.closeup import Closeup
 from memstow.recall.corpus import Corpus, Rows, once_a_corpus
-from memstow.recall.index import Index
+from memstow.recall.queries import Query
 from memstow.recall.rank import Ranking
 from memstow.recall.revisions import revisers_of
 from memstow.recall.same_thing import (
@@ -53,12 +52,10 @@ class Pair(NamedTuple):
     """None if the link is known already."""
 
 
-def pairs_of(
-    embedder: Embedder, ranking: Ranking, hits: Mapping[int, FoundPassage], split: Split
-) -> list[Pair]:
+def pairs_of(ranking: Ranking, hits: Mapping[int, FoundPassage], split: Split) -> list[Pair]:
     """The hits and the passages that may change them, as far as can be told without the text of those."""
-    everything, closeup = ranking.index.everything(), ranking.closeup
-    roles, keys = _roles(everything, embedder.english_only), list(hits)[:_MOST_EXAMINED]
+    everything, closeup = ranking.query.index.everything(), ranking.closeup
+    roles, keys = _roles(everything, ranking.query.embedder.english_only), list(hits)[:_MOST_EXAMINED]
     rows = everything.rows_of(np.array(keys, np.int64)).tolist()
     spoken = {key: row for key, row in zip(keys, rows, strict=True) if row >= 0 and roles.spoken[row]}
     revisers = {key: roles.revisers.item(row) for key, row in spoken.items()}
@@ -66,7 +63,7 @@ def pairs_of(
     telling = [key for key, row in spoken.items() if roles.telling[row]]
     pairs += [pair for key in telling for pair in _of_one_kind(closeup, key, hits[key], split)]
     if closeup and (own := [closeup.place_of_key[key] for key in telling if key in closeup.place_of_key]):
-        closeup = _widened(ranking.index, roles, closeup, np.array(own))
+        closeup = _widened(ranking.query, roles, closeup, np.array(own))
         pairs += _alike(everything, roles, closeup, np.array(own), hits, split)
     return pairs
 
@@ -106,9 +103,9 @@ def _of_one_kind(closeup: Closeup | None, key: int, hit: FoundPassage, split: Sp
     return [Pair(key, rival) for rival, _ in rivals]
 
 
-def _widened(index: Index, roles: _Roles, closeup: Closeup, own: Rows) -> Closeup:
+def _widened(query: Query, roles: _Roles, closeup: Closeup, own: Rows) -> Closeup:
     """Add the passages most like the hits that a filter, or the query, kept off the shortlist."""
-    everything = index.everything()
+    index, everything = query.index, query.index.everything()
     seen = everything.rows_of(closeup.keys)
     unseen = roles.comparable.copy()
     unseen[seen] = False
@@ -116,7 +113,7 @@ def _widened(index: Index, roles: _Roles, closeup: Closeup, own: Rows) -> Closeu
         (rows,) = unseen.nonzero()
     else:
         # What is like a hit is somewhat like the query too.
-        nearness = (DIMENSIONS - index.distances(everything, closeup.query)) * unseen
+        nearness = (DIMENSIONS - query.distances(everything)) * unseen
         rows = np.sort(best_places(nearness, _MOST_COMPARED))
         rows = rows[unseen[rows]]
     if not len(rows := rows[everything.moments[rows] > everything.moments[seen[own]].min()]):

@@ -9,6 +9,7 @@ from typing import Literal
 from memstow.passages.dates import Period, period_in, weekday_in, without_dates
 from memstow.passages.languages import ENGLISH_STOP_WORDS
 from memstow.passages.terms import QueryWord, fold, hashed, is_mostly_latin, query_words, words_of
+from memstow.recall.numbered import NumberedThing, numbered_things
 
 _WORD = re.compile(r"([^\W\d_]+)(?:['’]s\b)?")
 _ASKS_WHEN = re.compile(
@@ -67,6 +68,7 @@ _LONGEST_WITHOUT_SUBJECT = 200
 @dataclass(frozen=True)
 class Question:
     words: Sequence[QueryWord]
+    numbered: Sequence[NumberedThing]
     speakers: Sequence[int]
     period: Period | None
     asks_when: bool
@@ -109,6 +111,7 @@ def read_question(query: str, named: Sequence[int], languages: Sequence[str], to
     points_back = past_tense and end != "latest" and (is_over or asks_when or bool(_EARLIER.search(query)))
     return Question(
         words=words,
+        numbered=numbered_things(query, languages),
         speakers=named,
         period=period,
         asks_when=asks_when,

@@ -8,19 +8,16 @@ from operator import or_
 
 import numpy as np
 
-from memstow.orm.conditions import Condition
-from memstow.orm.database import Transaction
 from memstow.orm.postings import read_postings
-from memstow.orm.searching import owners_searched
 from memstow.passages.languages import from_bits
 from memstow.recall.best import best_places, in_order
 from memstow.recall.by_time import totals_by_time
 from memstow.recall.closeup import Closeup
-from memstow.recall.corpus import Corpus, Rows, Values, speakers_of
-from memstow.recall.index import Index
+from memstow.recall.corpus import Rows, Values
 from memstow.recall.keywords import Keywords, match_keywords
 from memstow.recall.measures import Measures, measure_rows
-from memstow.recall.questions import Question, read_question, speakers_named, subject_of
+from memstow.recall.queries import Query
+from memstow.recall.questions import Question, read_question
 from memstow.recall.signals import groups_of, intents_of, shipped_model
 from memstow.recall.threads import meanwhile
 from memstow.recall.weighing import Weighed, Weighing
@@ -29,8 +26,7 @@ from memstow.runtime import Runtime
 
 @dataclass(frozen=True)
 class Ranking:
-    index: Index
-    corpus: Corpus
+    query: Query
     question: Question
     best: list[int]
     """The keys of the passages with the highest totals, best first. Of two equals, the newer comes first."""
@@ -41,7 +37,7 @@ class Ranking:
     def weighed(self, keys: Iterable[int]) -> dict[int, Weighed]:
         """Those of the passages that are in the corpus."""
         wanted = np.fromiter(keys, np.int64)
-        rows = self.corpus.rows_of(wanted)
+        rows = self.query.corpus.rows_of(wanted)
         return dict(zip(wanted[rows >= 0].tolist(), self.weigh(rows[rows >= 0].tolist()), strict=True))
 
     def vector_of(self, key: int) -> Values | None:
@@ -51,24 +47,18 @@ class Ranking:
         return vector
 
 
-def rank(
-    runtime: Runtime, tx: Transaction, condition: Condition, query: str, today: date, wanted: int
-) -> Ranking | None:
-    """The `wanted` best passages for the query, or None if no passage meets the condition."""
-    index = Index(tx, owners_searched(tx, condition), runtime.copies)
-    if not (index.owners and len(corpus := index.meeting(condition))):
-        return None
-    settings, embedder = runtime.settings.search, runtime.embedder
-    off, speakers = settings.signals_off, speakers_named(query, speakers_of(index.everything()))
+def rank(runtime: Runtime, query: Query, today: date, wanted: int) -> Ranking:
+    """The `wanted` best passages for the query."""
+    settings, embedder, index, corpus = runtime.settings.search, runtime.embedder, query.index, query.corpus
+    off = settings.signals_off
     is_large = len(corpus) > settings.exact_up_to and "meaning" not in off and index.has_own_signs()
-    subject = subject_of(query, speakers)
     # Embedding takes longest, so another thread reads and measures the keywords beside it.
-    with meanwhile(partial(_read_and_measure, index, corpus, query, speakers, today, not is_large)) as reading:
-        vector = None if "meaning" in off else embedder.embed_query(subject)
-        distances = index.distances(corpus, vector) if is_large and vector is not None else None
+    with meanwhile(partial(_read_and_measure, query, today, not is_large)) as reading:
+        vector = None if "meaning" in off else query.vector()
+        distances = query.distances(corpus) if is_large else None
         question, keywords, measures = reading.result()
     if question.only_time and "date" not in off:
-        return _by_time(index, corpus, question, today, wanted)
+        return _by_time(query, question, today, wanted)
     groups = groups_of(is_foreign=question.is_foreign, english_only=embedder.english_only)
     weights = shipped_model().for_query(intents_of(embedder, question, vector), groups, off)
     weighing = Weighing(embedder, index, corpus, question, keywords, weights, vector)
@@ -77,18 +67,17 @@ def rank(
     else:
         sheet, closeup = weighing.best_of_likely(vector, distances, wanted)
     rows = weighing.in_order(sheet, lifts_end="date" not in off)[:wanted]
-    return Ranking(index, corpus, question, corpus.keys[rows].tolist(), weighing.weighed, closeup)
+    return Ranking(query, question, corpus.keys[rows].tolist(), weighing.weighed, closeup)
 
 
-def _read_and_measure(
-    index: Index, corpus: Corpus, query: str, speakers: list[int], today: date, measures_all: bool
-) -> tuple[Question, Keywords, Measures]:
+def _read_and_measure(query: Query, today: date, measures_all: bool) -> tuple[Question, Keywords, Measures]:
     """All that needs no vector. The measures are those of every row, or none."""
+    index, corpus = query.index, query.corpus
     languages = from_bits(reduce(or_, (owner.languages for owner in index.owners)))
-    question = read_question(query, speakers, languages, today)
+    question = read_question(query.text, query.speakers, languages, today)
     keywords = match_keywords(
         corpus,
-        question.words,
+        question,
         read_postings(index.tx, index.owner_ids, [term for word in question.words for term in word.terms]),
         passage_count=sum(owner.passage_count for owner in index.owners),
         term_count=sum(owner.term_count for owner in index.owners),
@@ -97,11 +86,11 @@ def _read_and_measure(
     return question, keywords, measures
 
 
-def _by_time(index: Index, corpus: Corpus, question: Question, today: date, wanted: int) -> Ranking:
-    totals = totals_by_time(corpus, question, today)
+def _by_time(query: Query, question: Question, today: date, wanted: int) -> Ranking:
+    totals = totals_by_time(query.corpus, question, today)
     best: Rows = best_places(totals, wanted)
 
     def weigh(rows: list[int]) -> list[Weighed]:
         return [Weighed(totals.item(row), lambda: {"date": 1}) for row in rows]
 
-    return Ranking(index, corpus, question, corpus.keys[best[in_order(best, totals[best])]].tolist(), weigh)
+    return Ranking(query, question, query.corpus.keys[best[in_order(best, totals[best])]].tolist(), weigh)

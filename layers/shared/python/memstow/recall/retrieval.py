@@ -17,6 +17,7 @@ from memstow.recall.corrected import corrected_passages
 from memstow.recall.current import current_first
 from memstow.recall.duplicates import demote_duplicates
 from memstow.recall.hits import Hit
+from memstow.recall.queries import Query, as_queries
 from memstow.recall.rank import Ranking, rank
 from memstow.recall.signals import as_score
 from memstow.recall.twins import Scored, merge_twins
@@ -32,9 +33,7 @@ _SUPERSEDED_SHARE = 0.8
 
 def retrieve(
     runtime: Runtime,
-    tx: Transaction,
-    condition: Condition,
-    query: str,
+    query: Query,
     count: int,
     *,
     threshold: float = 0,
@@ -46,15 +45,14 @@ def retrieve(
 
     `visible` is the condition without the caller's filters. A memory that meets only this can still outdate a hit.
     """
+    tx, condition = query.index.tx, query.condition
     first = max(count, _RERANKED if rerank else 0)
     most = first + min(first + _SPARE, _MOST_SPARE)
-    ranking = rank(runtime, tx, condition, query, today or datetime.now(UTC).date(), most)
-    if ranking is None:
-        return []
+    ranking = rank(runtime, query, today or datetime.now(UTC).date(), most)
     # A long list nearly always loses a few, and reading those at once saves a second round.
     read = first + first // 5 if first >= _LONG_LIST and not rerank else first
     found = read_passages(tx, ranking.best[:read], condition)
-    bonus = _cross_encoded(runtime, query, found) if rerank else {}
+    bonus = _cross_encoded(runtime, query.text, found) if rerank else {}
     while True:
         links = _links_with_facts(tx, condition, found)
         weighed = ranking.weighed([*found, *ranking.best[read : read + 1]])
@@ -72,15 +70,12 @@ def retrieve(
         explain = partial(_explain, weighed[each.key], bonus.get(each.key, 0))
         hits.append(Hit(each.key, found[each.key], each.score, explain, ranking.vector_of(each.key)))
     if "current" not in runtime.settings.search.signals_off:
-        hits = _with_updates(runtime, tx, condition, visible, ranking, found, links, hits, count)[:count]
+        hits = _with_updates(visible, ranking, found, links, hits, count)[:count]
     shown = corrected_passages(runtime, tx, {hit.key: hit.passage for hit in hits})
     return [hit if shown[hit.key] is hit.passage else replace(hit, passage=shown[hit.key]) for hit in hits]
 
 
 def _with_updates(
-    runtime: Runtime,
-    tx: Transaction,
-    condition: Condition,
     visible: Condition | None,
     ranking: Ranking,
     found: dict[int, FoundPassage],
@@ -89,10 +84,12 @@ def _with_updates(
     room: int,
 ) -> list[Hit]:
     """The hits, labelled and in their new order, with the updates that the condition lets in."""
+    query = ranking.query
+    tx, condition = query.index.tx, query.condition
 
     def read_updates(keys: Sequence[int]) -> dict[int, FoundPassage]:
         unread = np.array([key for key in keys if key not in found], np.int64)
-        allowed = ranking.corpus.rows_of(unread) >= 0
+        allowed = query.corpus.rows_of(unread) >= 0
         if allowed.any():
             found.update(read_passages(tx, unread[allowed].tolist(), condition))
         if visible is None or allowed.all():
@@ -102,7 +99,7 @@ def _with_updates(
     def as_hit(update: Update) -> Hit | None:
         return _hit(ranking, update.key, update.passage) if update.key in found else None
 
-    updates = find_updates(runtime.embedder, ranking, {hit.key: hit.passage for hit in hits}, read_updates)
+    updates = find_updates(ranking, {hit.key: hit.passage for hit in hits}, read_updates)
     # What extraction found is known, and not guessed.
     corrected = {link.turn_id: link.fact_id for link in links if link.outdated}
     if corrected:
@@ -146,11 +143,8 @@ def related_memories(
     runtime: Runtime, tx: Transaction, condition: Condition, texts: Sequence[str], most: int
 ) -> list[MemoryOrm]:
     """The memories nearest to the texts: each text's best, then each one's second best, and so on."""
-    lists = []
-    for text in texts:
-        if (ranking := rank(runtime, tx, condition, text, datetime.now(UTC).date(), most)) is None:
-            return []
-        lists.append(ranking.best)
+    today = datetime.now(UTC).date()
+    lists = [rank(runtime, query, today, most).best for query in as_queries(runtime, tx, condition, texts)]
     keys = dict.fromkeys(each[place] for place in range(most) for each in lists if place < len(each))
     found = read_passages(tx, list(keys)[:most], condition)
     memories = {passage.memory.memory_id: passage.memory for passage in found.values()}

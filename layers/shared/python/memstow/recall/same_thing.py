@@ -5,6 +5,7 @@ is, to "also" and to "not", so a few English words are looked for as well.
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memstow.passages.terms import english_terms, words_of
+from memstow.recall.numbered import NUMBERED
 
 _LEAST_COSINE = 0.45
 _LEAST_TIE, _CUE_ADDS = 0.82, 0.1
@@ -36,7 +38,6 @@ _HAPPENED = re.compile(
     r".*\b(?:today|yesterday|this (?:morning|afternoon|evening)|last night|earlier)\b"
     r"|\bI (?:\w+ly )?just (?:spent|paid)"
 )
-_NUMBERED = re.compile(r"\b([a-z]+) #?(\d+[a-z]?)\b")
 _VERB = re.compile(r" (?:is|are|has|have|was|were|costs?)\b|:", re.IGNORECASE)
 _ADDS = re.compile(r"^\W*(?:\S+ ){0,2}also\b|\b(?:too|as well)\W*$", re.IGNORECASE)
 _NOT_SO_NOW = re.compile(r"\W*(?:(?:i|we) (?:used to|might|may|could|would|wish)|if|maybe)\b", re.IGNORECASE)
@@ -96,7 +97,7 @@ def may_be_one_thing(cosines: NDArray[np.float32], relevances: NDArray[np.float3
 
 
 def could_change(earlier: Sentence, later: Meaning, cosine: float) -> bool:
-    """The part of `changes` that needs no later text, which most pairs fail."""
+    """The test that needs no later text, which most pairs fail."""
     if earlier.only_asks or later.talk > 0.5:
         return False
     tie = cosine + later.relevance
@@ -107,32 +108,31 @@ def could_change(earlier: Sentence, later: Meaning, cosine: float) -> bool:
     )
 
 
-def changes(earlier: Sentence, later: Sentence, cosine: float, asked: frozenset[int]) -> bool:
-    """`cosine` is that of the two sentences, and `asked` has the query's terms."""
-    if later.only_asks or not could_change(earlier, later.meaning, cosine):
-        return False
-    if earlier.whose and later.whose and earlier.whose != later.whose:
+def changes(
+    earlier: Sentence, later: Sentence, cosine: float, asked: frozenset[int], numbered: Collection[str]
+) -> bool:
+    """For a pair that `could_change` lets through, given its cosine, the query's terms and what the query numbers."""
+    if later.only_asks or (earlier.whose and later.whose and earlier.whose != later.whose):
         return False
     marks_change = bool(later.cues - earlier.cues)
     return (
         _are_tied(earlier, later, cosine, marks_change)
-        and not _has_another_number(earlier, later, marks_change, asked)
+        and not (numbered and _has_another_number(earlier, later, marks_change, numbered))
         and (marks_change or _may_change_unmarked(earlier, later, cosine, asked))
     )
 
 
 def _has_another_number(
-    earlier: Sentence, later: Sentence, marks_change: bool, asked: frozenset[int]
+    earlier: Sentence, later: Sentence, marks_change: bool, kinds: Collection[str]
 ) -> bool:
-    """Whether the query and the earlier one are about "room 7", and the later one is about "room 11"."""
-    if not (theirs := _NUMBERED.findall(later.text.lower())):
-        return False
-    for numbered in _NUMBERED.finditer(earlier.text.lower()):
-        (name, number), terms = numbered.groups(), english_terms(numbered[0])
-        if len(terms) == 2 and terms <= asked and name in dict(theirs) and (name, number) not in theirs:
+    """Whether the query tells rooms by their numbers, and the two are about "room 7" and "room 11"."""
+    others = list(NUMBERED.finditer(later.text.lower()))
+    for one in NUMBERED.finditer(earlier.text.lower()):
+        theirs = [other for other in others if other["kind"] == one["kind"]]
+        if one["kind"] in kinds and theirs and all(other["number"] != one["number"] for other in theirs):
             # In "my desk is in room 7", the number is the value. It is a name if the sentence goes on about it.
-            goes_on = _VERB.match(earlier.text, numbered.end())
-            return name in words_of(later.text)[:2] or bool(goes_on and not marks_change)
+            is_subject = len(words_of(later.text[: theirs[0].start()])) < 2
+            return is_subject or bool(_VERB.match(earlier.text, one.end()) and not marks_change)
     return False
 
 
@@ -156,11 +156,11 @@ def _are_states(one: Meaning, other: Meaning) -> bool:
 
 def _may_change_unmarked(earlier: Sentence, later: Sentence, cosine: float, asked: frozenset[int]) -> bool:
     """Without a word such as "now", the later one may be a repeat, one more of a kind, or about something else."""
-    if earlier.terms <= later.terms and earlier.cues == later.cues:
-        return False
     if (earlier.is_event and later.is_event) or _ADDS.search(later.text) or _NOT_SO_NOW.match(later.text):
         return False
     if min(earlier.meaning.one_of_many, later.meaning.one_of_many) > 0.35 and cosine < _NEARLY_THE_SAME:
+        return False
+    if earlier.cues == later.cues and earlier.terms <= later.terms:
         return False
     matched = asked & earlier.terms
     lacks_the_words = 2 * len(matched & later.terms) <= len(matched) > 0

@@ -11,6 +11,7 @@ from memstow.orm.reach import users_named
 from memstow.recall.as_of import hits_as_of
 from memstow.recall.hits import Hit
 from memstow.recall.models import SearchReply, SearchRequest, SearchResult, Source
+from memstow.recall.queries import as_queries
 from memstow.recall.retrieval import retrieve, within_budget
 from memstow.recall.signals import shares
 from memstow.runtime import Runtime
@@ -36,11 +37,11 @@ def search(runtime: Runtime, tx: Transaction, request: SearchRequest) -> SearchR
 
 
 def _search(runtime: Runtime, tx: Transaction, request: SearchRequest, condition: Condition) -> SearchReply:
+    if not (queries := as_queries(runtime, tx, condition, [request.query])):
+        return SearchReply(results=[], tokens_returned=0, truncated=False)
     hits = retrieve(
         runtime,
-        tx,
-        condition,
-        request.query,
+        queries[0],
         request.top_k + (0 if request.token_budget is None else _SPARE_FOR_BUDGET),
         threshold=request.threshold,
         today=request.local_now(request.reference_date).date(),

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from memstow.adapters.embedder import Embedder
 from memstow.orm.memory_orm import MemoryOrm
 from memstow.orm.searching import FoundPassage
 from memstow.passages.sentences import sentences_of
@@ -31,17 +30,17 @@ class Update:
 
 
 def find_updates(
-    embedder: Embedder,
     ranking: Ranking,
     hits: Mapping[int, FoundPassage],
     read: Callable[[Sequence[int]], Mapping[int, FoundPassage]],
 ) -> dict[int, list[Update]]:
     """The updates of each hit that has any, oldest first. `read` gives those of some passages that may be seen."""
     split = cache(sentences_of)
-    if not (pairs := pairs_of(embedder, ranking, hits, split)):
+    if not (pairs := pairs_of(ranking, hits, split)):
         return {}
     passages = read(list({pair.later for pair in pairs}))
     asked = frozenset(term for word in ranking.question.words for term in word.terms)
+    numbered = {thing.kind for thing in ranking.question.numbered}
     updates: dict[int, dict[int, Update]] = defaultdict(dict)
     sentences: dict[tuple[int, tuple[int, int]], Sentence] = {}
     for earlier_key, key, compared in pairs:
@@ -54,7 +53,7 @@ def find_updates(
         one, meaning, place, cosine = compared
         if (other := sentences.get((key, place))) is None:
             other = sentences[key, place] = Sentence(sentence_of(split, later.text, *place), meaning)
-        if changes(one, other, cosine, asked):
+        if changes(one, other, cosine, asked, numbered):
             is_plain = max(len(earlier.text), len(later.text)) <= _LONGEST_PLAIN
             update = Update(key, later, not is_far_less_relevant(one, other), is_plain)
             updates[earlier_key].setdefault(key, update)

@@ -14,7 +14,14 @@ from memstow.recall.closeup import Closeup
 from memstow.recall.corpus import Corpus, Rows, Values
 from memstow.recall.index import Index
 from memstow.recall.keywords import Keywords
-from memstow.recall.measures import LEAST_COSINE, Measures, measure_closely, measure_context, measure_cosines, measure_rows
+from memstow.recall.measures import (
+    LEAST_COSINE,
+    Measures,
+    measure_closely,
+    measure_context,
+    measure_cosines,
+    measure_rows,
+)
 from memstow.recall.questions import Question
 from memstow.recall.sheet import Sheet
 from memstow.recall.shortlist import shortlist
@@ -62,7 +69,9 @@ class Weighing:
         measured = max(count * _MEASURED_EACH, int(_MEASURED_BY_ROOT * len(corpus) ** 0.5))
         unrelated = self.embedder.unrelated_cosine
         rows = shortlist(self.question, self.keywords, self.weights, distances, unrelated, measured)
-        sheet, closeup = self._closely(self._measured(rows).best(count, self._estimates(rows, vector)), vector)
+        sheet, closeup = self._closely(
+            self._measured(rows).best(count, self._estimates(rows, vector)), vector
+        )
         beside = corpus.beside(sheet.rows)
         cosines = self._estimates(beside.ravel(), vector).reshape(beside.shape)
         # Estimates will do for the neighbours of the rows that are too far down to be returned.

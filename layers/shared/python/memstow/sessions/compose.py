@@ -17,8 +17,11 @@ from memstow.profile.budgeting import laid_out
 from memstow.profile.evidence import needed_for
 from memstow.profile.items import Item
 from memstow.profile.show import profile_items, reach_of
+from memstow.recall.corpus import Values
 from memstow.recall.corrected import corrected_passages
 from memstow.recall.hits import Hit
+from memstow.recall.queries import as_queries
+from memstow.recall.threads import meanwhile
 from memstow.runtime import Runtime
 from memstow.sessions import layout
 from memstow.sessions.evidence import Evidence, of_hits, of_standing_fact
@@ -50,7 +53,8 @@ _PREFETCHED = 30
 def prefetch(runtime: Runtime, tx: Transaction, session_id: str, request: Prefetch) -> Prefetched:
     named = name_session(tx, session_id, request)
     window = read_window(request.messages, named.find(tx))
-    hits = recall_for(runtime, tx, _of_user(named.user_id), window, _PREFETCHED)
+    queries = as_queries(runtime, tx, _of_user(named.user_id), window.queries)
+    hits = recall_for(runtime, window, queries, _PREFETCHED)
     kept = {"topic": window.topic, "hits": [[hit.key, hit.score] for hit in hits]}
     keep_prefetched(tx, named.open(tx).session_key, kept)
     return Prefetched(topic=window.topic, prefetched=len(hits))
@@ -64,25 +68,23 @@ def compose(runtime: Runtime, tx: Transaction, session_id: str, request: Compose
 
 
 def _compose(runtime: Runtime, tx: Transaction, named: NamedSession, request: Compose) -> Composed:
-    count, budget, session = remembering(runtime.embedder.count_tokens), request.token_budget, named.find(tx)
-    archive_count = session.commit_count if session else 0
-    archives = newest_archives(tx, session.session_key, _ARCHIVES_READ) if session and archive_count else []
-    state = State.model_validate(session.state if session else {})
-    for_state, for_history = (
-        _share(budget, _STATE_SHARE, _LEAST_STATE),
-        _share(budget, _HISTORY_SHARE, _LEAST_HISTORY),
-    )
-    current = layout.session_state(state, for_state, count)
-    room = min(for_history, budget - current.tokens - _JOINS)
-    history = layout.archive_history(archives, max(archive_count, len(archives)), room, count)
-    reach = reach_of(tx, named.user_id, [parse_filters(request.filters)] if request.filters else [])
-    room = min(int(budget * _PROFILE_SHARE), budget - for_state - for_history - _JOINS)
-    items = profile_items(tx, reach, room, count) if reach and room > 0 else []
-    profile = laid_out(items)
-    spent = budget_tokens(profile, count) + history.tokens + current.tokens
-    window, room = read_window(request.messages, session), budget - spent - _JOINS
-    hits = _hits(runtime, tx, named.user_id, session, request, window, room)
-    needed = _needed(runtime, tx, reach, items, window, room, count) if reach else []
+    count, session = remembering(runtime.embedder.count_tokens), named.find(tx)
+    window, condition = read_window(request.messages, session), _searched(tx, named.user_id, request)
+    queries = as_queries(runtime, tx, condition, window.queries)
+    with meanwhile(lambda: [query.vector() for query in queries]) as embedding:
+        reach = reach_of(tx, named.user_id, [parse_filters(request.filters)] if request.filters else [])
+        current, history, items = _fixed_parts(tx, session, reach, request.token_budget, count)
+        profile = laid_out(items)
+        spent = budget_tokens(profile, count) + history.tokens + current.tokens
+        vectors = embedding.result()
+    room = request.token_budget - spent - _JOINS
+    today = local_time(request.reference_date, request.time_zone).date()
+    hits = recall_for(runtime, window, queries, _hits_wanted(request, room), today)
+    if session and session.prefetched:
+        hits += _prefetched(runtime, tx, session, condition, window, {hit.key for hit in hits})
+        use_up_prefetch(runtime, tx, session)
+    hits = [hit for hit in hits if not window.holds(hit.passage.text)]
+    needed = _needed(runtime, tx, reach, items, window, vectors[-1], room, count) if reach and vectors else []
     recalled, shown = _within(room, of_hits(tx, hits), in_order_said(hits), needed, count)
     in_profile = dict.fromkeys(memory_id for item in items for memory_id in item.memory_ids)
     return Composed(
@@ -96,33 +98,37 @@ def _compose(runtime: Runtime, tx: Transaction, named: NamedSession, request: Co
             ),
             *(Citation(number=number, id=each) for number, each in enumerate(in_profile, len(shown) + 1)),
         ],
-        archive_count=archive_count,
+        archive_count=session.commit_count if session else 0,
         topic=window.topic,
         tokens_returned=spent + recalled.tokens,
     )
 
 
-def _hits(
-    runtime: Runtime,
-    tx: Transaction,
-    user_id: str,
-    session: Session | None,
-    request: Compose,
-    window: Window,
-    room: int,
-) -> list[Hit]:
+def _searched(tx: Transaction, user_id: str, request: Compose) -> Condition:
     own = scoped_condition(
         tx.scope, {"user_id": user_id}, request.filters, in_spaces=request.spaces is not None
     )
-    condition = AllOf((with_spaces(tx.scope, own, request.spaces), unexpired()))
+    return AllOf((with_spaces(tx.scope, own, request.spaces), unexpired()))
+
+
+def _fixed_parts(
+    tx: Transaction, session: Session | None, reach: Reach | None, budget: int, count: layout.CountTokens
+) -> tuple[layout.ContextPart, layout.ContextPart, list[Item]]:
+    """The session's state, its history and the profile, none of which depends on the question."""
+    archive_count = session.commit_count if session else 0
+    archives = newest_archives(tx, session.session_key, _ARCHIVES_READ) if session and archive_count else []
+    for_state = _share(budget, _STATE_SHARE, _LEAST_STATE)
+    for_history = _share(budget, _HISTORY_SHARE, _LEAST_HISTORY)
+    current = layout.session_state(State.model_validate(session.state if session else {}), for_state, count)
+    room = min(for_history, budget - current.tokens - _JOINS)
+    history = layout.archive_history(archives, max(archive_count, len(archives)), room, count)
+    room = min(int(budget * _PROFILE_SHARE), budget - for_state - for_history - _JOINS)
+    return current, history, profile_items(tx, reach, room, count) if reach and room > 0 else []
+
+
+def _hits_wanted(request: Compose, room: int) -> int:
     # Some hits will turn out to be in the window, or too long for the room that is left.
-    wanted = min(max(room, 0) // _TOKENS_A_HIT + min(len(request.messages), 100) + 4, 1000)
-    today = local_time(request.reference_date, request.time_zone).date()
-    hits = recall_for(runtime, tx, condition, window, wanted, today)
-    if session and session.prefetched:
-        hits += _prefetched(runtime, tx, session, condition, window, {hit.key for hit in hits})
-        use_up_prefetch(runtime, tx, session)
-    return [hit for hit in hits if not window.holds(hit.passage.text)]
+    return min(max(room, 0) // _TOKENS_A_HIT + min(len(request.messages), 100) + 4, 1000)
 
 
 def _needed(
@@ -131,14 +137,15 @@ def _needed(
     reach: Reach,
     in_profile: Sequence[Item],
     window: Window,
+    vector: Values,
     room: int,
     count: layout.CountTokens,
 ) -> list[Evidence]:
     most = min(int(room * _STANDING_SHARE) // _TOKENS_A_FACT, _MOST_STANDING)
-    if most < 1 or not window.queries:
+    if most < 1:
         return []
     shown = {item.said.standing_id for item in in_profile}
-    items = needed_for(runtime.embedder, tx, reach, window.queries[-1], shown, most)
+    items = needed_for(runtime.embedder, tx, reach, vector, shown, most)
     return [of_standing_fact(item, count) for item in items if not window.holds(item.said.text)]
 
 

@@ -11,11 +11,10 @@ import numpy as np
 
 from memstow.adapters.embedder import DIMENSIONS
 from memstow.memories.filters import unexpired
-from memstow.orm.conditions import Condition
-from memstow.orm.database import Transaction
 from memstow.orm.sessions import Session
 from memstow.passages.terms import query_words
 from memstow.recall.hits import Hit
+from memstow.recall.queries import Query
 from memstow.recall.retrieval import retrieve
 from memstow.runtime import Runtime
 from memstow.sessions.fence import without_recall
@@ -75,20 +74,13 @@ def read_window(messages: Sequence[WindowMessage], session: Session | None) -> W
 
 
 def recall_for(
-    runtime: Runtime,
-    tx: Transaction,
-    condition: Condition,
-    window: Window,
-    count: int,
-    today: date | None = None,
+    runtime: Runtime, window: Window, queries: Sequence[Query], count: int, today: date | None = None
 ) -> list[Hit]:
     """What bears on the window and is not in it, best first. There may be far fewer than `count`."""
     best: dict[int, Hit] = {}
     visible = unexpired()
-    for query in window.queries:
-        hits = retrieve(
-            runtime, tx, condition, query, count, threshold=_LEAST_SCORE, today=today, visible=visible
-        )
+    for query in queries:
+        hits = retrieve(runtime, query, count, threshold=_LEAST_SCORE, today=today, visible=visible)
         hits = [hit for hit in hits if not window.holds(hit.passage.text)]
         for hit in hits:
             is_better = hit.key not in best or hit.score > best[hit.key].score
