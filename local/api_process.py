@@ -31,6 +31,8 @@ def main(listener: socket.socket) -> None:
     current.embedder.warm_up()
     # What is loaded by now lives for ever. Walking it in each full collection would stall a request.
     gc.freeze()
+    # A request makes thousands of objects and no cycles, so frequent collections would find nothing.
+    gc.set_threshold(10_000)
     thread_count = current.settings.api.thread_count
     with ThreadPoolExecutor(thread_count, thread_name_prefix="request") as threads:
         config = uvicorn.Config(
