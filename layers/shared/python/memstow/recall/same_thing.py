@@ -112,7 +112,9 @@ def changes(
     earlier: Sentence, later: Sentence, cosine: float, asked: frozenset[int], numbered: Collection[str]
 ) -> bool:
     """For a pair that `could_change` lets through, given its cosine, the query's terms and what the query numbers."""
-    if later.only_asks or (earlier.whose and later.whose and earlier.whose != later.whose):
+    if later.only_asks or later.text == earlier.text:
+        return False
+    if earlier.whose and later.whose and earlier.whose != later.whose:
         return False
     marks_change = bool(later.cues - earlier.cues)
     return (

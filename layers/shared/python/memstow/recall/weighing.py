@@ -30,7 +30,7 @@ from memstow.recall.signs import Distances
 
 CLOSELY_MEASURED = 100
 # In a large corpus each vector is a read from a page of its own, so fewer rows are measured closely.
-_LEAST_OF_LARGE, _SHARE_IN_CONTEXT = 80, 0.35
+_LEAST_OF_LARGE, _SHARE_IN_CONTEXT = 80, 0.3
 # Its shortlist has this many rows for each of those, or this many times the square root of its size.
 _MEASURED_EACH, _MEASURED_BY_ROOT = 12, 3
 
