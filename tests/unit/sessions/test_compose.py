@@ -108,6 +108,17 @@ def test_prefetched_hits_serve_the_next_compose_unless_deleted(talk, stack):
     assert talk.evidence(unrelated) == ""
 
 
+def test_without_meaning_a_small_compose_embeds_nothing(talk, stack, embedder, monkeypatch):
+    talk.turn(KEY)
+    stack.configure("search", signals_off=["meaning"])
+    embedded, embed = [], embedder.embed_query
+    monkeypatch.setattr(embedder, "embed_query", lambda text: embedded.append(text) or embed(text))
+    talk.compose("Where is the spare key?", token_budget=75)
+    assert embedded == []
+    assert KEY in talk.evidence("Where is the spare key?")
+    assert len(embedded) == 1
+
+
 def test_evidence_is_injected_again_only_after_a_topic_change(talk):
     talk.turn(KEY)
     window = [said(talk.evidence("Debug the spare key") + "\nDebug the spare key")]

@@ -38,7 +38,7 @@ _JOINS_PARTS = re.compile(r"[-.@+/:_][a-z0-9]")
 _IDENTIFYING = re.compile(r"[0-9_@]|\w\w\.\w\w")
 # An identifier of one word, such as "ba2490".
 _IS_CODE = re.compile(r"[a-z]+\d\d[a-z0-9]*").fullmatch
-_WITH_SIGN = re.compile(r"№(\w+)|\b(\w+)[™℠]")
+_SPELT_OUT = re.compile("[№™℠]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200c\u200d\u2060"))
@@ -65,8 +65,6 @@ class QueryWord:
 def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
-    # NFKC spells these signs out, and joins them to the word: "№131" would be found only as "no131".
-    text = _WITH_SIGN.sub(lambda found: f"{found[1] or found[2]} {found[0]}", text)
     return unicodedata.normalize("NFKC", text).casefold().translate(_INVISIBLE).replace("ё", "е")
 
 
@@ -79,7 +77,8 @@ def analyse(text: str, also: str = "") -> Analysis:
     folded, extra = fold(text), fold(also)
     words = _split(folded)
     language = latin_language(words)
-    counts = Counter(term for word in _units(words + _split(extra)) for term in _stems(word, language))
+    units = _units([*words, *_split(extra), *_without_signs(f"{text} {also}")])
+    counts = Counter(term for word in units for term in _stems(word, language))
     counts.update(map(_identifier_term, _identifiers(f"{folded} {extra}")))
     return Analysis(counts, language, language == "english" and is_mostly_latin(words))
 
@@ -87,15 +86,17 @@ def analyse(text: str, also: str = "") -> Analysis:
 def query_words(text: str, languages: Sequence[str]) -> list[QueryWord]:
     """A query's words, stemmed in the `languages` of the searched text: a query is too short to tell its own."""
     folded = fold(text)
+    compounds = _identifiers(folded)
+    parts = set(_split(" ".join(compounds)))
     words = [
         QueryWord(
             word,
             frozenset().union(*(_stems(word, language) for language in ("english", *languages))),
-            bool(_IS_CODE(word)),
+            bool(_IS_CODE(word)) and word not in parts,
         )
-        for word in _units(_split(folded))
+        for word in _units(_split(folded) + _without_signs(text))
     ]
-    words += [QueryWord(each, frozenset([_identifier_term(each)]), True) for each in _identifiers(folded)]
+    words += [QueryWord(each, frozenset([_identifier_term(each)]), True) for each in compounds]
     return list({word.terms: word for word in words}.values())
 
 
@@ -118,6 +119,14 @@ def is_mostly_latin(words: Sequence[str]) -> bool:
 
 def _split(folded: str) -> list[str]:
     return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+
+
+def _without_signs(text: str) -> list[str]:
+    """The words that folding joins to a sign. Without these, "№131" would be found only as "no131"."""
+    if text.isascii() or not _SPELT_OUT.search(text):
+        return []
+    joined = set(words_of(text))
+    return [word for word in words_of(_SPELT_OUT.sub(" ", text)) if word not in joined]
 
 
 def _units(words: Sequence[str]) -> list[str]:

@@ -1,18 +1,19 @@
 """Things that are told apart by a number, such as "invoice 4400". To an embedder, all invoices are nearly one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from memstow.passages.dates import without_dates
-from memstow.passages.terms import QueryWord, fold, query_words
+from memstow.passages.terms import QueryWord, fold, query_words, words_of
 
-# In lower case, it finds "room 7b" and "order no. 31", and also "ba2490", "proj-101" and "v2.3.1".
-NUMBERED = re.compile(
-    r"\b(?P<kind>[^\W\d_]+)(?:(?P<apart> (?:number(?:ed)? |n[or]\.? )?#?)|[-_]?)(?P<number>\d+(?:[.,:]\d+)*[a-z]?)\b"
+# In folded text, it finds "room 7b" and "order no. 31", and also "ba2490", "proj-101" and "v2.3.1".
+_NUMBERED = re.compile(
+    r"\b(?P<kind>[^\W\d_]+)(?:(?P<apart> (?:number(?:ed)? |n[or]\.? ?)?#?)|[-_]?)(?P<number>\d+(?:[.,:]\d+)*[a-z]?)\b"
 )
-_PLURAL = re.compile(r"%| (?!(?:is|was|has|does|this|its|as)\b)\w+s\b")
+_PLURAL = re.compile(r"%| (?!(?:was|has|does|its|as)\b)\w*[^\Wisu]s\b")
+_VERB = re.compile(r" (?:is|are|has|have|was|were|costs?)\b|:")
 _HAS_DIGIT = re.compile(r"\d").search
 _MOST_THINGS = 8
 
@@ -23,11 +24,44 @@ class NumberedThing(NamedTuple):
     """Its kind and its number. It has none if it is written as one, which is an identifier already."""
 
 
+class Mention(NamedTuple):
+    """A numbered thing in a statement."""
+
+    kind: str
+    number: str
+    opens: bool
+    """Whether at most one word comes before it."""
+    has_verb: bool
+    """Whether the sentence goes on about it. In "my desk is in room 7", the number is only a value."""
+
+
+def mentions_in(sentence: str) -> list[Mention]:
+    text = fold(sentence)
+    return [
+        Mention(
+            found["kind"],
+            found["number"],
+            opens=len(words_of(text[: found.start()])) < 2,
+            has_verb=bool(_VERB.match(text, found.end())),
+        )
+        for found in islice(_NUMBERED.finditer(text), _MOST_THINGS)
+    ]
+
+
+def tells_apart(
+    words: Collection[str], numbered_kinds: Collection[str], one: Mention, other: Mention
+) -> bool:
+    """Whether a query, given as its words and the kinds that it numbers, takes two things of a kind for two."""
+    if one.kind in numbered_kinds or f"{one.kind}s" in words or f"{one.kind}es" in words:
+        return True
+    return one.kind in words and (one.number in words or other.number in words)
+
+
 def numbered_things(query: str, languages: Sequence[str]) -> list[NumberedThing]:
     if not _HAS_DIGIT(query):
         return []
     text, things = fold(without_dates(query, only_relative=False)), []
-    for found in islice(NUMBERED.finditer(text), _MOST_THINGS):
+    for found in islice(_NUMBERED.finditer(text), _MOST_THINGS):
         if not found["apart"]:
             things.append(NumberedThing(found["kind"], []))
         # In "bought 3 apples" the number is an amount.

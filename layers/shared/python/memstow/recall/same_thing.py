@@ -5,7 +5,6 @@ is, to "also" and to "not", so a few English words are looked for as well.
 """
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memstow.passages.terms import english_terms, words_of
-from memstow.recall.numbered import NUMBERED
+from memstow.recall.numbered import Mention, mentions_in, tells_apart
+from memstow.recall.questions import Question
 
 _LEAST_COSINE = 0.45
 _LEAST_TIE, _CUE_ADDS = 0.82, 0.1
@@ -38,7 +38,6 @@ _HAPPENED = re.compile(
     r".*\b(?:today|yesterday|this (?:morning|afternoon|evening)|last night|earlier)\b"
     r"|\bI (?:\w+ly )?just (?:spent|paid)"
 )
-_VERB = re.compile(r" (?:is|are|has|have|was|were|costs?)\b|:", re.IGNORECASE)
 _ADDS = re.compile(r"^\W*(?:\S+ ){0,2}also\b|\b(?:too|as well)\W*$", re.IGNORECASE)
 _NOT_SO_NOW = re.compile(r"\W*(?:(?:i|we) (?:used to|might|may|could|would|wish)|if|maybe)\b", re.IGNORECASE)
 _OF_ANOTHER = re.compile(
@@ -59,6 +58,22 @@ class Meaning(NamedTuple):
     talk: float
 
 
+class Asked(NamedTuple):
+    """What of a query bears on whether two sentences are on one thing."""
+
+    terms: frozenset[int]
+    words: frozenset[str]
+    numbered_kinds: frozenset[str]
+
+    @classmethod
+    def of(cls, question: Question) -> "Asked":
+        return cls(
+            frozenset(term for word in question.words for term in word.terms),
+            frozenset(word.text for word in question.words),
+            frozenset(thing.kind for thing in question.numbered),
+        )
+
+
 @dataclass(frozen=True)
 class Sentence:
     text: str
@@ -75,6 +90,10 @@ class Sentence:
     @cached_property
     def values(self) -> frozenset[str]:
         return frozenset(_VALUE.findall(self.text.lower()))
+
+    @cached_property
+    def numbered(self) -> list[Mention]:
+        return mentions_in(self.text) if self.values else []
 
     @property
     def is_event(self) -> bool:
@@ -108,10 +127,8 @@ def could_change(earlier: Sentence, later: Meaning, cosine: float) -> bool:
     )
 
 
-def changes(
-    earlier: Sentence, later: Sentence, cosine: float, asked: frozenset[int], numbered: Collection[str]
-) -> bool:
-    """For a pair that `could_change` lets through, given its cosine, the query's terms and what the query numbers."""
+def changes(earlier: Sentence, later: Sentence, cosine: float, asked: Asked) -> bool:
+    """For a pair that `could_change` lets through, given its cosine."""
     if later.only_asks or later.text == earlier.text:
         return False
     if earlier.whose and later.whose and earlier.whose != later.whose:
@@ -119,22 +136,25 @@ def changes(
     marks_change = bool(later.cues - earlier.cues)
     return (
         _are_tied(earlier, later, cosine, marks_change)
-        and not (numbered and _has_another_number(earlier, later, marks_change, numbered))
-        and (marks_change or _may_change_unmarked(earlier, later, cosine, asked))
+        and (marks_change or _may_change_unmarked(earlier, later, cosine, asked.terms))
+        and not _has_another_number(earlier, later, marks_change, asked)
     )
 
 
-def _has_another_number(
-    earlier: Sentence, later: Sentence, marks_change: bool, kinds: Collection[str]
-) -> bool:
-    """Whether the query tells rooms by their numbers, and the two are about "room 7" and "room 11"."""
-    others = list(NUMBERED.finditer(later.text.lower()))
-    for one in NUMBERED.finditer(earlier.text.lower()):
-        theirs = [other for other in others if other["kind"] == one["kind"]]
-        if one["kind"] in kinds and theirs and all(other["number"] != one["number"] for other in theirs):
-            # In "my desk is in room 7", the number is the value. It is a name if the sentence goes on about it.
-            is_subject = len(words_of(later.text[: theirs[0].start()])) < 2
-            return is_subject or bool(_VERB.match(earlier.text, one.end()) and not marks_change)
+def _has_another_number(earlier: Sentence, later: Sentence, marks_change: bool, asked: Asked) -> bool:
+    """Whether the two are about "room 7" and "room 11", as against giving the number of one room anew."""
+    for one in earlier.numbered:
+        theirs = [other for other in later.numbered if other.kind == one.kind]
+        if not theirs or any(other.number == one.number for other in theirs):
+            continue
+        other = theirs[0]
+        if tells_apart(asked.words, asked.numbered_kinds, one, other):
+            if marks_change:
+                return other.opens and (one.opens or one.has_verb)
+            return other.opens or one.has_verb
+        # "Version 3 is live" replaces "version 2 is live", but not a sentence that says something else of it.
+        if not marks_change and all(each.opens and each.has_verb for each in (one, other)):
+            return not earlier.terms - english_terms(f"{one.kind}{one.number} {one.number}") <= later.terms
     return False
 
 

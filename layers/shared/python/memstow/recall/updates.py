@@ -10,11 +10,7 @@ from memstow.orm.searching import FoundPassage
 from memstow.passages.sentences import sentences_of
 from memstow.recall.pairs import pairs_of, sentence_of
 from memstow.recall.rank import Ranking
-from memstow.recall.same_thing import (
-    Sentence,
-    changes,
-    is_far_less_relevant,
-)
+from memstow.recall.same_thing import Asked, Sentence, changes, is_far_less_relevant
 
 _LONGEST_PLAIN = 120
 
@@ -39,8 +35,7 @@ def find_updates(
     if not (pairs := pairs_of(ranking, hits, split)):
         return {}
     passages = read(list({pair.later for pair in pairs}))
-    asked = frozenset(term for word in ranking.question.words for term in word.terms)
-    numbered = {thing.kind for thing in ranking.question.numbered}
+    asked = Asked.of(ranking.question)
     updates: dict[int, dict[int, Update]] = defaultdict(dict)
     sentences: dict[tuple[int, tuple[int, int]], Sentence] = {}
     for earlier_key, key, compared in pairs:
@@ -53,7 +48,7 @@ def find_updates(
         one, meaning, place, cosine = compared
         if (other := sentences.get((key, place))) is None:
             other = sentences[key, place] = Sentence(sentence_of(split, later.text, *place), meaning)
-        if changes(one, other, cosine, asked, numbered):
+        if changes(one, other, cosine, asked):
             is_plain = max(len(earlier.text), len(later.text)) <= _LONGEST_PLAIN
             update = Update(key, later, not is_far_less_relevant(one, other), is_plain)
             updates[earlier_key].setdefault(key, update)

@@ -17,10 +17,9 @@ from memstow.profile.budgeting import laid_out
 from memstow.profile.evidence import needed_for
 from memstow.profile.items import Item
 from memstow.profile.show import profile_items, reach_of
-from memstow.recall.corpus import Values
 from memstow.recall.corrected import corrected_passages
 from memstow.recall.hits import Hit
-from memstow.recall.queries import as_queries
+from memstow.recall.queries import Query, as_queries
 from memstow.recall.threads import meanwhile
 from memstow.runtime import Runtime
 from memstow.sessions import layout
@@ -71,12 +70,13 @@ def _compose(runtime: Runtime, tx: Transaction, named: NamedSession, request: Co
     count, session = remembering(runtime.embedder.count_tokens), named.find(tx)
     window, condition = read_window(request.messages, session), _searched(tx, named.user_id, request)
     queries = as_queries(runtime, tx, condition, window.queries)
-    with meanwhile(lambda: [query.vector() for query in queries]) as embedding:
+    ahead = [] if "meaning" in runtime.settings.search.signals_off else queries
+    with meanwhile(lambda: [query.vector() for query in ahead]) as embedding:
         reach = reach_of(tx, named.user_id, [parse_filters(request.filters)] if request.filters else [])
         current, history, items = _fixed_parts(tx, session, reach, request.token_budget, count)
         profile = laid_out(items)
         spent = budget_tokens(profile, count) + history.tokens + current.tokens
-        vectors = embedding.result()
+        embedding.result()
     room = request.token_budget - spent - _JOINS
     today = local_time(request.reference_date, request.time_zone).date()
     hits = recall_for(runtime, window, queries, _hits_wanted(request, room), today)
@@ -84,7 +84,7 @@ def _compose(runtime: Runtime, tx: Transaction, named: NamedSession, request: Co
         hits += _prefetched(runtime, tx, session, condition, window, {hit.key for hit in hits})
         use_up_prefetch(runtime, tx, session)
     hits = [hit for hit in hits if not window.holds(hit.passage.text)]
-    needed = _needed(runtime, tx, reach, items, window, vectors[-1], room, count) if reach and vectors else []
+    needed = _needed(runtime, tx, reach, items, window, queries[-1], room, count) if reach and queries else []
     recalled, shown = _within(room, of_hits(tx, hits), in_order_said(hits), needed, count)
     in_profile = dict.fromkeys(memory_id for item in items for memory_id in item.memory_ids)
     return Composed(
@@ -137,7 +137,7 @@ def _needed(
     reach: Reach,
     in_profile: Sequence[Item],
     window: Window,
-    vector: Values,
+    query: Query,
     room: int,
     count: layout.CountTokens,
 ) -> list[Evidence]:
@@ -145,7 +145,7 @@ def _needed(
     if most < 1:
         return []
     shown = {item.said.standing_id for item in in_profile}
-    items = needed_for(runtime.embedder, tx, reach, vector, shown, most)
+    items = needed_for(runtime.embedder, tx, reach, query.vector(), shown, most)
     return [of_standing_fact(item, count) for item in items if not window.holds(item.said.text)]
 
 
