@@ -68,6 +68,45 @@ def test_a_liking_takes_the_place_of_no_home_or_employer(user, liking):
     assert {OLD_HOME, "I work at Bosch."} <= set(user.texts())
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("I'm 34 years old.", "My shoe size is 42."),
+        ("My shoe size is 42.", "My shirt size is 40."),
+        ("I'm 34 years old.", "My car is 12 years old."),
+        ("I'm 34 years old.", "I have a son who is 7."),
+        ("My son is 7.", "My son's shoe size is 31."),
+        ("I live in Leeds.", "My company is based in Berlin."),
+        ("I live in Leeds.", "My summer home is in Spain."),
+        ("I live in Leeds.", "I have a sister who lives in Paris."),
+        ("I work at Bosch.", "I have a brother who works at Siemens."),
+        ("I am vegetarian.", "I have a flatmate who is vegan."),
+    ],
+)
+def test_what_is_said_of_something_else_replaces_nothing_of_a_person(user, earlier, later):
+    user.say(earlier)
+    user.say(later)
+    assert earlier in user.texts()
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("I'm 34 years old.", "My age is 35."),
+        ("My son is 7.", "My son is 8."),
+        ("My shoe size is 42.", "My shoe size is 43."),
+        ("I live in Leeds.", "My new home is in York."),
+        ("I live in Leeds.", "My wife and I live in York."),
+        ("I live in Leeds.", "I'm a nurse who lives in York."),
+        ("I have a sister who lives in Paris.", "I have a sister who now lives in Rome."),
+    ],
+)
+def test_what_is_said_of_the_same_holder_replaces(user, earlier, later):
+    user.say(earlier)
+    user.say(later)
+    assert user.texts() == [later]
+
+
 def test_what_a_request_has_no_time_for_is_left_to_its_job(user, stack, monkeypatch):
     monkeypatch.setattr("memstow.passages.indexing.TOKENS_IN_REQUEST", 1)
     stack.call("POST", "/v1/sessions/s/after_turn", {"user_id": "me", "messages": ALLERGY}).ok()

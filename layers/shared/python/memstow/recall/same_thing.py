@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from memstow.passages.terms import english_terms, words_of
 from memstow.recall.numbered import Mention, mentions_in, tells_apart
+from memstow.recall.qualified import Subject, subject_in
 from memstow.recall.questions import Question
 
 _LEAST_COSINE = 0.45
@@ -95,6 +96,10 @@ class Sentence:
     def numbered(self) -> list[Mention]:
         return mentions_in(self.text) if self.values else []
 
+    @cached_property
+    def subject(self) -> Subject | None:
+        return subject_in(self.text)
+
     @property
     def is_event(self) -> bool:
         return self.meaning.event > 0.5 or bool(_HAPPENED.search(self.text))
@@ -138,6 +143,7 @@ def changes(earlier: Sentence, later: Sentence, cosine: float, asked: Asked) -> 
         _are_tied(earlier, later, cosine, marks_change)
         and (marks_change or _may_change_unmarked(earlier, later, cosine, asked.terms))
         and not _has_another_number(earlier, later, marks_change, asked)
+        and not (earlier.subject and later.subject and earlier.subject.contrasts_with(later.subject))
     )
 
 

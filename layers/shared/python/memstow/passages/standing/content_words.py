@@ -1,0 +1,19 @@
+"""The words by which two standing facts are compared."""
+
+from memstow.passages.languages import ENGLISH_STOP_WORDS
+from memstow.passages.standing.patterns import DISLIKING, LIKING, pattern
+from memstow.passages.terms import query_words, words_of
+
+# Words that say how or when a thing is held, and not what it is.
+_LIGHT = pattern(
+    rf"""\b(?:(?:{LIKING}|{DISLIKING})[sd]?|(?:drink|eat|play|watch|listen|work|liv|us|tak|go|be|hav)(?:e|es|s|ing)?|
+    (?!family)\w+ly|now|nowadays|these days|again|still|always|never|any ?more|altogether|longer|cannot|won't|job|used|
+    (?:last|this) (?:week|month|year)|called|named|got|really|big|huge|much|im|ive|dont|cant)\b"""
+)
+_ALLERGY_WORD = pattern(r"\ballergic\b")
+
+
+def content_words(text: str) -> list[int]:
+    text = _ALLERGY_WORD.sub("allergy", text)
+    content = (word for word in words_of(_LIGHT.sub(" ", text)) if word not in ENGLISH_STOP_WORDS)
+    return sorted({min(word.terms) for word in query_words(" ".join(content), [])})
