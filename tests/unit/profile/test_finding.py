@@ -142,6 +142,14 @@ def test_a_fact_about_the_user_in_the_third_person_counts(found, text, categorie
         ("I love coffee.", "I can't drink coffee after 4pm.", None),
         ("My sister lives in Paris.", "My other sister lives in Rome.", None),
         ("I work at Nokia.", "I work for myself on Fridays.", None),
+        ("My parents live in Cork.", "My parents have moved to Galway.", "replaces"),
+        ("My sister lives in Lyon.", "My sister recently moved to Nice.", "replaces"),
+        ("My sister lives in Lyon.", "My sister-in-law lives in Nice.", None),
+        ("I'm vegetarian.", "I'm not vegan.", None),
+        ("I prefer tea.", "I prefer tea without milk.", None),
+        ("I'm allergic to figs.", "I'm not allergic to figs anymore.", "replaces"),
+        ("I have a peanut allergy.", "I have outgrown my peanut allergy.", "replaces"),
+        ("My son is allergic to eggs.", "My son is no longer allergic to eggs.", "replaces"),
         ("I love reggae.", "I love ska.", None),
         ("I live in Bath.", "My brother lives in Riga.", None),
         ("I live in Bath.", "I live in a bungalow.", None),
@@ -156,6 +164,24 @@ def test_a_fact_about_the_user_in_the_third_person_counts(found, text, categorie
 def test_a_later_statement_replaces_only_its_own_kind(found, earlier, later, effect):
     [old], [new] = found(earlier), found(later)
     assert effect_of(new.gist, old.gist, float(old.vector @ new.vector)) == effect
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "I have not outgrown my nut allergy.",
+        "I haven't outgrown my nut allergy.",
+        "I never outgrew my nut allergy.",
+        "I'm not only allergic to nuts but also to sesame.",
+        "I'm not severely allergic to nuts.",
+        "I'm not allergic to pine nuts.",
+        "I have a son who is not allergic to nuts.",
+        "My family is not allergic to nuts.",
+    ],
+)
+def test_only_its_plain_end_takes_an_allergy_away(found, later):
+    [old] = found("I'm allergic to nuts.")
+    assert "replaces" not in {effect_of(new.gist, old.gist, 1) for new in found(later)}
 
 
 def test_another_embedding_model_leaves_the_choice_to_the_wording(found, embedder, monkeypatch):

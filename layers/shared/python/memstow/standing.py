@@ -25,7 +25,7 @@ class Gist:
     words: list[int]
     """Its content words, and the families that they belong to: espresso is caffeine."""
     denied: list[int]
-    """The words of what it ends or rejects."""
+    """The words of what it ends or rejects, or of an allergy that it takes back."""
     marks_change: bool
     """It has a word such as "now" or "instead"."""
     is_compound: bool
@@ -48,6 +48,9 @@ def effect_of(later: Gist, earlier: Gist, similarity: float) -> Effect | None:
     if effect := _of_denial(later, earlier):
         return effect
     if later.stance == earlier.stance == "prefers" and similarity >= _SIMILAR_CHOICE:
+        # "Tea without milk" only says more of "tea".
+        if old_words < words:
+            return None
         is_brief = max(len(later.words), len(earlier.words)) <= _WORDS_OF_A_CHOICE
         return "replaces" if is_brief and similarity >= _SAME_CHOICE else "may_replace"
     same_way = _is_negative(later) and _is_negative(earlier)
@@ -83,7 +86,8 @@ def _of_denial(later: Gist, earlier: Gist) -> Effect | None:
         return "may_replace" if takes_back_a_part and later.words else None
     if earlier.category == "constraint":
         # A liking for peanuts does not cure an allergy to them. The constraint itself must be taken back.
-        takes_back = set(earlier.words) <= set(later.words) and not earlier.is_compound
+        is_whole = set(later.denied) <= set(earlier.words) <= set(later.words)
+        takes_back = is_whole and not earlier.is_compound
         return "replaces" if takes_back and later.marks_change else "may_replace"
     if earlier.category not in ("preference", later.category):
         return None

@@ -2,7 +2,7 @@
 
 from memstow.passages.standing.content_words import content_words
 from memstow.passages.standing.kinds import OTHER_SUBJECT, kinds_of
-from memstow.passages.standing.patterns import DISLIKING, pattern
+from memstow.passages.standing.patterns import DIETS, DISLIKING, pattern
 from memstow.passages.terms import hashed
 from memstow.standing import Category, Gist, Stance
 
@@ -19,12 +19,22 @@ _UP_TO_A_BREAK = r"""(.+?)(?= (?:but|because|since|so|due|after|last|this|yester
 _ALLERGY = pattern(
     rf"\b(?:allergic|intolerant|allergy) (?:to|of) {_UP_TO_A_BREAK}|(\w+) (?:allergy|intoleran)"
 )
-_CURED = pattern(r"\b(?:no longer|not|outgr[eo]wn?|don't have)\b(?: \w+){0,3} (?:allerg|intoleran)")
+# "I'm not just allergic to figs" and "I never outgrew my allergy" deny nothing.
+_NO_ALLERGY = pattern(
+    r"""\b(?:no longer|not|(?<!not )(?<!never )(?<!\bt )outgr[eo]wn?|don't have)\b
+    (?! (?:an? )?(?:just|only|very|that|too|mild|severe|outgrown|(?!actual|real)\w+ly)\b)
+    (?: \w+){0,3} (?:allerg|intoleran)"""
+)
+# Only these words, before a denial, make it the subject's own.
+_OWN_DENIAL = pattern(
+    r"(?:(?:it )?turns out |\w+ly,? )?(?:(?:i|i'm|i've|we|we're|am|is|are|has|have|do|does|now|\w+ly)\b| )*"
+)
 _ENDINGS = [
     pattern(source)
     for source in (
         r"^(?:my|our) (.+?),? (?:has |sadly )*(?:died|passed away)",
         r"^(?:please )?stop (.+)",
+        rf"\b(?:am|i'm|is|are) not (?:an? )?({DIETS})\b",
         r"\b(?:switched|moved on|changed) from (.+?) to\b",
         r"\b(?:don't|do not|doesn't|not|can't) (.+?) any ?more\b",
         rf"""\b(?:no longer|(?:given|gave|giving) up(?: on)?|quit|stopped|cut out|gone off|went off|sold|got rid of|
@@ -67,7 +77,7 @@ def gist_of(clause: str, category: Category, *, about_work: bool = False) -> Gis
         clause = f"{present[1]} now"
     stance, denied = _stance_of(clause)
     subject = OTHER_SUBJECT.match(clause)
-    marks_change = stance == "ends" or bool(_CHANGE.search(clause) or _CURED.search(clause))
+    marks_change = stance == "ends" or bool(_CHANGE.search(clause)) or _is_cure(clause)
     kinds = kinds_of(clause, category) if stance != "rejects" else set()
     if stance == "holds" and _MEATLESS.search(clause) and "diet" in kinds:
         stance, denied = "rejects", "meat"
@@ -91,9 +101,16 @@ def gist_of(clause: str, category: Category, *, about_work: bool = False) -> Gis
     )
 
 
+def _is_cure(clause: str) -> bool:
+    if not (denial := _NO_ALLERGY.search(clause)):
+        return False
+    subject = OTHER_SUBJECT.match(clause)
+    return bool(_OWN_DENIAL.fullmatch(clause, subject.end() if subject else 0, denial.start()))
+
+
 def _stance_of(clause: str) -> tuple[Stance, str]:
     if allergy := _ALLERGY.search(clause):
-        return ("holds", "") if _CURED.search(clause) else ("rejects", allergy[1] or allergy[2])
+        return "holds" if _NO_ALLERGY.search(clause) else "rejects", allergy[1] or allergy[2]
     if _CANNOT_DO_WITHOUT.search(clause):
         return "holds", ""
     if _PAST_DISLIKE.search(clause):
