@@ -1,7 +1,7 @@
 """Things that are told apart by a number, such as "invoice 4400". To an embedder, all invoices are nearly one."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,7 +13,8 @@ _NUMBERED = re.compile(
     r"\b(?P<kind>[^\W\d_]+)(?:(?P<apart> (?:number(?:ed)? |n[or]\.? ?)?#?)|[-_]?)(?P<number>\d+(?:[.,:]\d+)*[a-z]?)\b"
 )
 _PLURAL = re.compile(r"%| (?!(?:was|has|does|its|as)\b)\w*[^\Wisu]s\b")
-_VERB = re.compile(r" (?:is|are|has|have|was|were|costs?)\b|:")
+# What follows the thing that a sentence is about.
+VERB = re.compile(r" (?:is|are|has|have|was|were|costs?)\b|:")
 _HAS_DIGIT = re.compile(r"\d").search
 _MOST_THINGS = 8
 
@@ -42,19 +43,10 @@ def mentions_in(sentence: str) -> list[Mention]:
             found["kind"],
             found["number"],
             opens=len(words_of(text[: found.start()])) < 2,
-            has_verb=bool(_VERB.match(text, found.end())),
+            has_verb=bool(VERB.match(text, found.end())),
         )
         for found in islice(_NUMBERED.finditer(text), _MOST_THINGS)
     ]
-
-
-def tells_apart(
-    words: Collection[str], numbered_kinds: Collection[str], one: Mention, other: Mention
-) -> bool:
-    """Whether a query, given as its words and the kinds that it numbers, takes two things of a kind for two."""
-    if one.kind in numbered_kinds or f"{one.kind}s" in words or f"{one.kind}es" in words:
-        return True
-    return one.kind in words and (one.number in words or other.number in words)
 
 
 def numbered_things(query: str, languages: Sequence[str]) -> list[NumberedThing]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from memstow.passages.languages import ENGLISH_STOP_WORDS
 from memstow.passages.terms import fold
+from memstow.recall.numbered import VERB
 
 _WHOSE = r"(?:my|our|the|his|her|their)"
 _WORD = rf"(?!{_WHOSE}\b)[a-z]{{1,30}}"
@@ -13,7 +14,7 @@ _THING = (
     rf"(?: (?:for|of|to|at) (?:{_WHOSE} )?(?P<after>(?:{_WORD} )??{_WORD}))?"
 )
 _OWNED = rf"\b(?:{_WHOSE}|(?P<owner>{_WORD})['’]s) "
-_IS = r"(?: (?:is|are|has|have|was|were|costs?)\b|:)"
+_IS = f"(?:{VERB.pattern})"
 # They find "my shoe size is" and "the code for the back door is", then "Shoe size:", and then "Anna's train leaves".
 _SUBJECTS = [
     re.compile(source)

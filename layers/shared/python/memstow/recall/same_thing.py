@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memstow.passages.terms import english_terms, words_of
-from memstow.recall.numbered import Mention, mentions_in, tells_apart
+from memstow.recall.numbered import Mention, mentions_in
 from memstow.recall.qualified import Subject, subject_in
 from memstow.recall.questions import Question
 
@@ -73,6 +73,13 @@ class Asked(NamedTuple):
             frozenset(word.text for word in question.words),
             frozenset(thing.kind for thing in question.numbered),
         )
+
+    def tells_apart(self, one: Mention, other: Mention) -> bool:
+        """Whether the query takes two things of a kind for two."""
+        kind, words = one.kind, self.words
+        if kind in self.numbered_kinds or f"{kind}s" in words or f"{kind}es" in words:
+            return True
+        return kind in words and (one.number in words or other.number in words)
 
 
 @dataclass(frozen=True)
@@ -154,7 +161,7 @@ def _has_another_number(earlier: Sentence, later: Sentence, marks_change: bool, 
         if not theirs or any(other.number == one.number for other in theirs):
             continue
         other = theirs[0]
-        if tells_apart(asked.words, asked.numbered_kinds, one, other):
+        if asked.tells_apart(one, other):
             if marks_change:
                 return other.opens and (one.opens or one.has_verb)
             return other.opens or one.has_verb

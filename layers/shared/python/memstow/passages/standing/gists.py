@@ -77,7 +77,9 @@ def gist_of(clause: str, category: Category, *, about_work: bool = False) -> Gis
         clause = f"{present[1]} now"
     stance, denied = _stance_of(clause)
     subject = OTHER_SUBJECT.match(clause)
-    marks_change = stance == "ends" or bool(_CHANGE.search(clause)) or _is_cure(clause)
+    marks_change = (
+        stance == "ends" or bool(_CHANGE.search(clause)) or _is_cure(clause, subject.end() if subject else 0)
+    )
     kinds = kinds_of(clause, category) if stance != "rejects" else set()
     if stance == "holds" and _MEATLESS.search(clause) and "diet" in kinds:
         stance, denied = "rejects", "meat"
@@ -101,11 +103,9 @@ def gist_of(clause: str, category: Category, *, about_work: bool = False) -> Gis
     )
 
 
-def _is_cure(clause: str) -> bool:
-    if not (denial := _NO_ALLERGY.search(clause)):
-        return False
-    subject = OTHER_SUBJECT.match(clause)
-    return bool(_OWN_DENIAL.fullmatch(clause, subject.end() if subject else 0, denial.start()))
+def _is_cure(clause: str, after_subject: int) -> bool:
+    denial = _NO_ALLERGY.search(clause)
+    return bool(denial and _OWN_DENIAL.fullmatch(clause, after_subject, denial.start()))
 
 
 def _stance_of(clause: str) -> tuple[Stance, str]:

@@ -77,8 +77,8 @@ _OF_INSTRUCTIONS = {
 }
 _OCCASION = pattern(r"\b(?:when(?:ever)?|if|for) ([^,]+)")
 OTHER_SUBJECT = pattern(
-    rf"""^(?:my|our) (?:(?P<which>other|big|little|best|(?:young|old|eld)(?:er|est)) |\w+ )?
-    (?P<who>(?:{PEOPLE})s?\b(?:-in-law|['’]s (?:{PEOPLE})\b)?(?: (?-i:[A-Z])\w+)?)
+    rf"""^(?:my|our) (?:(other|big|little|best|(?:young|old|eld)(?:er|est)) |\w+ )?
+    ((?:{PEOPLE})s?\b(?:-in-law|['’]s (?:{PEOPLE})\b)?(?: (?-i:[A-Z])\w+)?)
     (?! and i\b| is (?-i:[A-Z]))"""
 )
 # The words before a person's kind, when it is said of something else: "my company is" based in Berlin.
