@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from psycopg.conninfo import conninfo_to_dict
 
+from memstow.recall.threads import crowded
 from memstow.settings import Settings
 from memstow_local.database import LOGIN
 from memstow_local.servers.ports import LOOPBACK
@@ -21,6 +22,7 @@ class SearchLine:
 
     def __init__(self, at_once: int) -> None:
         self._turns = asyncio.Semaphore(at_once)
+        self._waiting = 0
         self._by_caller: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
 
     @classmethod
@@ -40,8 +42,12 @@ class SearchLine:
     @asynccontextmanager
     async def turn(self, caller: Hashable) -> AsyncIterator[None]:
         """Callers take turns, however many searches each has waiting. A slow search goes on after its turn."""
-        async with self._by_caller.setdefault(caller, asyncio.Semaphore(1)):
-            await self._turns.acquire()
+        self._count_waiting(1)
+        try:
+            async with self._by_caller.setdefault(caller, asyncio.Semaphore(1)):
+                await self._turns.acquire()
+        finally:
+            self._count_waiting(-1)
         end_turn = cache(self._turns.release)
         timer = asyncio.get_running_loop().call_later(TURN_SECONDS, end_turn)
         try:
@@ -49,3 +55,10 @@ class SearchLine:
         finally:
             timer.cancel()
             end_turn()
+
+    def _count_waiting(self, change: int) -> None:
+        self._waiting += change
+        if self._waiting:
+            crowded.set()
+        else:
+            crowded.clear()

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from memstow.recall.threads import crowded
 from memstow.settings import Settings
 from memstow.web.routes import ROUTES
 from memstow_local import search_line
@@ -68,6 +69,26 @@ def test_a_caller_with_many_searches_waiting_does_not_keep_another_behind_them_a
 
     asyncio.run(main())
     assert (served.index("other"), len(served)) == (2, 31)
+
+
+def test_the_line_is_crowded_while_a_search_waits_and_not_once_it_is_served_or_gives_up(monkeypatch):
+    monkeypatch.setattr(search_line, "TURN_SECONDS", 60)
+    line, seen = SearchLine(1), []
+
+    async def search():
+        async with line.turn("me"):
+            seen.append(crowded.is_set())
+            await asyncio.sleep(0)
+
+    async def main():
+        await asyncio.gather(search(), search(), search())
+        async with line.turn("me"):
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(search(), 0.01)
+            seen.append(crowded.is_set())
+
+    asyncio.run(main())
+    assert seen == [False, True, False, False]
 
 
 def test_a_slow_search_holds_up_no_other_and_gives_its_turn_back_once(monkeypatch):

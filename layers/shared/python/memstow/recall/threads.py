@@ -1,5 +1,6 @@
 """Runs one part of a search while the request's thread does another. Without it a search takes a tenth longer."""
 
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 _threads = ThreadPoolExecutor(32, thread_name_prefix="search")
+crowded = threading.Event()
+"""A server sets it while searches wait for a core. A second thread would then only add the cost of switching."""
 
 
 @contextmanager
@@ -24,7 +27,10 @@ def meanwhile(work: Callable[[], T]) -> Iterator[Future[T]]:
                 outcome.set_exception(error)
 
     try:
-        _threads.submit(run)
+        if crowded.is_set():
+            run()
+        else:
+            _threads.submit(run)
         yield outcome
     finally:
         if not outcome.cancel():
