@@ -4,12 +4,14 @@ from datetime import UTC, datetime
 from memstow.copies import Copies
 from memstow.memories import filters
 from memstow.orm.database import Transaction
+from memstow.orm.postings import ENTRY
 from memstow.recall import index
 
 FILTERS = [{}, {"metadata": {"n": 1}}, {"metadata": {"n": True}}, {"metadata": {"n": {"gte": 1}}}]
 
 
-def test_a_kept_index_answers_as_a_fresh_one_after_any_change(stack):
+def test_a_kept_index_answers_as_a_fresh_one_after_any_change(stack, monkeypatch):
+    monkeypatch.setattr(index, "_LEAST_BYTES_OF_POSTINGS", 0)
     chance, kept, ids = random.Random(1), stack.runtime.copies, []
 
     def answers(copies):
@@ -50,6 +52,25 @@ def test_a_second_search_reads_no_index_and_still_sees_what_expired(stack, monke
     monkeypatch.setattr(filters, "datetime", Later)
     assert [hit["memory"] for hit in stack.search("bees", top_k=1)] == ["The bees are out."]
     assert len(stack.search("bees")) == 1
+
+
+def test_only_a_common_words_postings_are_kept_and_only_for_their_owner(stack, monkeypatch):
+    monkeypatch.setattr(index, "_LEAST_BYTES_OF_POSTINGS", 3 * ENTRY.itemsize)
+    stack.add(["The bees are out.", "The bees have swarmed.", "The bees fear wasps."], infer=False)
+    stack.add(["Nothing to do.", "I sold the bees."], infer=False, user_id="other")
+    stack.work()
+    asked, read = [], index.read_packed_postings
+    monkeypatch.setattr(
+        index, "read_packed_postings", lambda *call: asked.append(len(call[2])) or read(*call)
+    )
+
+    first = stack.search("bees and wasps", explain=True)
+    assert stack.search("bees and wasps", explain=True) == first
+    assert len(stack.search("bees")) == 3
+    assert asked == [2, 1]
+
+    [theirs, _] = stack.search("bees", {"user_id": "other"}, explain=True)
+    assert (theirs["memory"], "keywords" in theirs["explain"], asked) == ("I sold the bees.", True, [2, 1, 1])
 
 
 def test_vectors_are_kept_after_a_few_searches_and_change_no_answer(stack, monkeypatch):

@@ -6,7 +6,7 @@ from psycopg.pq import TransactionStatus
 
 from memstow.adapters.embedder import EmbeddingError
 from memstow.passages.tokens import budget_tokens
-from memstow.recall import rank
+from memstow.recall import index
 
 FILES = {
     "pets.txt": b"Our dog needs his rabies shot every spring.",
@@ -29,7 +29,7 @@ def test_a_passage_is_found_by_meaning_and_by_a_rare_word(filled):
 
 
 def test_a_failing_model_does_not_end_the_transaction_under_the_keyword_search(filled, embedder, monkeypatch):
-    read_postings, states, started = rank.read_postings, [], threading.Event()
+    read_postings, states, started = index.read_packed_postings, [], threading.Event()
 
     def read_late(tx, *rest):
         started.set()
@@ -42,7 +42,7 @@ def test_a_failing_model_does_not_end_the_transaction_under_the_keyword_search(f
         raise EmbeddingError("The model is away.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(rank, "read_postings", read_late)
+        patch.setattr(index, "read_packed_postings", read_late)
         patch.setattr(embedder, "embed_query", fail)
         answer = filled.call("POST", "/v1/memories/search", {"query": "bread", "user_id": "me"})
     assert (answer.body["error"], states) == ("embedding_failed", [TransactionStatus.INTRANS])

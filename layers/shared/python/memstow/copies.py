@@ -13,7 +13,7 @@ _OVERHEAD_BYTES = 4096
 
 
 @dataclass(frozen=True)
-class _Copy:
+class Copy:
     version: Hashable
     value: Any
     size: int
@@ -25,20 +25,26 @@ class Copies:
     def __init__(self, most_bytes: int) -> None:
         self.most_bytes = most_bytes
         self.bytes = 0
-        self._copies: OrderedDict[Hashable, _Copy] = OrderedDict()
+        self._copies: OrderedDict[Hashable, Copy] = OrderedDict()
         self._lock = threading.Lock()
 
     def get(self, name: Hashable, version: Hashable, make: Callable[[], T], size: Callable[[T], int]) -> T:
+        if copy := self.find(name, version):
+            return cast(T, copy.value)
+        # Outside the lock, so that reading a large owner holds up no other.
+        value = make()
+        self.keep(name, version, value, size(value))
+        return value
+
+    def find(self, name: Hashable, version: Hashable) -> Copy | None:
         with self._lock:
             if (copy := self._copies.get(name)) and copy.version == version:
                 self._copies.move_to_end(name)
-                return cast(T, copy.value)
-        # Outside the lock, so that reading a large owner holds up no other.
-        value = make()
-        self._keep(name, _Copy(version, value, size(value) + _OVERHEAD_BYTES))
-        return value
+                return copy
+        return None
 
-    def _keep(self, name: Hashable, copy: _Copy) -> None:
+    def keep(self, name: Hashable, version: Hashable, value: object, size: int) -> None:
+        copy = Copy(version, value, size + _OVERHEAD_BYTES)
         with self._lock:
             if former := self._copies.pop(name, None):
                 self.bytes -= former.size

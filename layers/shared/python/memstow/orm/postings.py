@@ -13,7 +13,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from memstow.orm.database import Transaction
+from memstow.orm.database import Transaction, listed
 from memstow.orm.owners import of_owners
 from memstow.orm.passage_keys import Keys, passage_keys
 
@@ -21,6 +21,9 @@ from memstow.orm.passage_keys import Keys, passage_keys
 _SLOTS_IN_ROW = 1024
 ENTRY = np.dtype([("slot", "<u4"), ("count", "u1"), ("length", "<u2")])
 _PACK = struct.Struct("<IBH").pack
+
+Packed = list[tuple[int, bytes]]
+"""One term's entries: the id of each owner that has any, and their bytes."""
 
 _ROWS = "unnest(%(terms)b::int[], %(blocks)b::int[], %(entries)b::bytea[]) AS given (term, block, entries)"
 
@@ -34,6 +37,17 @@ class Postings:
     keys: Keys
     counts: NDArray[np.uint8]
     lengths: NDArray[np.uint16]
+
+    @classmethod
+    def of(cls, by_term: Mapping[int, Packed]) -> "Postings":
+        rows = sorted((term, *row) for term, its_rows in by_term.items() for row in its_rows)
+        sizes = [len(packed) // ENTRY.itemsize for *_, packed in rows]
+        spans: dict[int, slice] = {}
+        for (term, *_), size, end in zip(rows, sizes, accumulate(sizes), strict=True):
+            spans[term] = slice(spans[term].start if term in spans else end - size, end)
+        entries = np.frombuffer(b"".join([packed for *_, packed in rows]), ENTRY)
+        keys = passage_keys([owner_id for _, owner_id, _ in rows], sizes, entries["slot"])
+        return cls(spans, keys, entries["count"], entries["length"])
 
 
 def add_postings(tx: Transaction, owner_id: int, passages: Iterable[tuple[int, Mapping[int, int]]]) -> None:
@@ -77,19 +91,18 @@ def remove_postings(tx: Transaction, owner_id: int, passages: Iterable[tuple[int
     )
 
 
-def read_postings(tx: Transaction, owner_ids: Sequence[int], terms: Sequence[int]) -> Postings:
-    params: dict[str, object] = {"terms": list(terms)}
+def read_packed_postings(
+    tx: Transaction, owner_ids: Sequence[int], terms: Sequence[int]
+) -> dict[int, Packed]:
+    """The postings of those terms that any passage holds."""
+    params: dict[str, object] = {"terms": listed(terms)}
     theirs = of_owners("postings", owner_ids, params)
     query = f"""SELECT term, owner_id, string_agg(entries, '') FROM postings
-                WHERE {theirs} AND term = ANY((SELECT %(terms)b::int[])::int[]) GROUP BY owner_id, term"""
-    rows = sorted(tx.execute(query, params))
-    sizes = [len(packed) // ENTRY.itemsize for *_, packed in rows]
-    spans: dict[int, slice] = {}
-    for (term, *_), size, end in zip(rows, sizes, accumulate(sizes), strict=True):
-        spans[term] = slice(spans[term].start if term in spans else end - size, end)
-    entries = np.frombuffer(b"".join([packed for *_, packed in rows]), ENTRY)
-    keys = passage_keys([owner_id for _, owner_id, _ in rows], sizes, entries["slot"])
-    return Postings(spans, keys, entries["count"], entries["length"])
+                WHERE {theirs} AND term = ANY((SELECT %(terms)s::int[])::int[]) GROUP BY owner_id, term"""
+    found: dict[int, Packed] = defaultdict(list)
+    for term, owner_id, packed in tx.execute(query, params).fetchall():
+        found[term].append((owner_id, packed))
+    return dict(found)
 
 
 def _as_params(owner_id: int, rows: Mapping[tuple[int, int], bytes]) -> dict[str, object]:

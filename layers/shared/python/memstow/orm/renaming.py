@@ -10,7 +10,7 @@ import numpy as np
 from memstow.orm.database import Transaction
 from memstow.orm.files import File
 from memstow.orm.passage_keys import passage_keys
-from memstow.orm.postings import add_postings, read_postings, remove_postings
+from memstow.orm.postings import Postings, add_postings, read_packed_postings, remove_postings
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def first_passage(tx: Transaction, file: File) -> IndexedText | None:
 
 
 def term_counts(tx: Transaction, passage: IndexedText) -> Counter[int]:
-    postings = read_postings(tx, [passage.owner_id], passage.terms)
+    postings = Postings.of(read_packed_postings(tx, [passage.owner_id], passage.terms))
     own = postings.keys == passage_keys([passage.owner_id], [1], np.array([passage.slot]))
     return Counter(
         {term: int(postings.counts[span][own[span]].sum()) for term, span in postings.spans.items()}

@@ -14,6 +14,7 @@ from memstow.orm.conditions import Condition
 from memstow.orm.database import Transaction
 from memstow.orm.memory_orm import DIMENSIONS
 from memstow.orm.passage_keys import Keys
+from memstow.orm.postings import ENTRY, Packed, Postings, read_packed_postings
 from memstow.orm.reindexing import all_of_own_model
 from memstow.orm.searching import (
     Eligible,
@@ -37,6 +38,8 @@ _BYTES_A_ROW, _BYTES_A_FILTERED_ROW = 100, 135
 _MOST_BYTES_OF_VECTORS, _SHARE_FOR_VECTORS = (1 + MOST_SENTENCES) * DIMENSIONS * 4, 1 / 4
 # Reading this many costs as much as a search spends on vectors without them.
 _VECTORS_A_SEARCH = 200
+# A rarer term is quick to read, and seldom asked for again.
+_LEAST_BYTES_OF_POSTINGS = 100 * ENTRY.itemsize
 
 
 @dataclass
@@ -77,6 +80,19 @@ class Index:
         # A digest, because a filter's values may be long, and private.
         name = blake2b(repr(filters).encode() + np.sort(hidden).tobytes()).digest()
         return self._kept(name, make, lambda corpus: len(corpus) * _BYTES_A_FILTERED_ROW + 33 * len(speech))
+
+    def postings(self, terms: Sequence[int]) -> Postings:
+        """A large owner's entries for one term lie in a page for each 1,024 passages, so they are kept too."""
+        version, owner_ids = self._version(), self.owner_ids
+        copies = {term: version and self.copies.find((*owner_ids, "term", term), version) for term in terms}
+        kept: dict[int, Packed] = {term: copy.value for term, copy in copies.items() if copy}
+        unread = [term for term in copies if term not in kept]
+        read = read_packed_postings(self.tx, owner_ids, unread) if unread else {}
+        for term, rows in read.items():
+            size = sum(len(packed) for _, packed in rows)
+            if version and size >= _LEAST_BYTES_OF_POSTINGS:
+                self.copies.keep((*owner_ids, "term", term), version, rows, size)
+        return Postings.of(kept | read)
 
     def has_own_signs(self) -> bool:
         """Signs do not say which model made them, so they cannot stand for vectors during a reindex."""
@@ -149,10 +165,14 @@ class Index:
     def _kept(self, name: Hashable, make: Callable[[], T], size: Callable[[T], int]) -> T:
         """One request gets each part once, even if no copy of it can be kept."""
         if name not in self._in_use:
-            stamps = tuple(owner.stamp for owner in self.owners)
-            # A transaction that writes sees other changes between its statements, and its own may be undone.
-            if self.tx.reading and None not in stamps:
-                self._in_use[name] = self.copies.get((*self.owner_ids, name), stamps, make, size)
+            if version := self._version():
+                self._in_use[name] = self.copies.get((*self.owner_ids, name), version, make, size)
             else:
                 self._in_use[name] = make()
         return cast(T, self._in_use[name])
+
+    def _version(self) -> tuple[int | None, ...] | None:
+        """What a copy must have been made under. None if no copy may be used or kept."""
+        stamps = tuple(owner.stamp for owner in self.owners)
+        # A transaction that writes sees other changes between its statements, and its own may be undone.
+        return stamps if self.tx.reading and None not in stamps else None

@@ -8,7 +8,6 @@ from operator import or_
 
 import numpy as np
 
-from memstow.orm.postings import read_postings
 from memstow.passages.languages import from_bits
 from memstow.recall.best import best_places, in_order
 from memstow.recall.by_time import totals_by_time
@@ -78,7 +77,7 @@ def _read_and_measure(query: Query, today: date, measures_all: bool) -> tuple[Qu
     keywords = match_keywords(
         corpus,
         question,
-        read_postings(index.tx, index.owner_ids, [term for word in question.words for term in word.terms]),
+        index.postings([term for word in question.words for term in word.terms]),
         passage_count=sum(owner.passage_count for owner in index.owners),
         term_count=sum(owner.term_count for owner in index.owners),
     )
