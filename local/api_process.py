@@ -6,7 +6,6 @@ import signal
 import socket
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import uvicorn
@@ -17,6 +16,7 @@ from memstow.web.routes import ROUTES
 from memstow_local.children import ENDS_WITH_PARENT
 from memstow_local.gateway import Gateway
 from memstow_local.lambda_context import load_handler
+from memstow_local.request_threads import RequestThreads
 from memstow_local.search_line import SearchLine
 from memstow_local.write_seats import WriteSeats
 
@@ -34,7 +34,7 @@ def main(listener: socket.socket) -> None:
     # A request makes thousands of objects and no cycles, so frequent collections would find nothing.
     gc.set_threshold(10_000)
     thread_count = current.settings.api.thread_count
-    with ThreadPoolExecutor(thread_count, thread_name_prefix="request") as threads:
+    with RequestThreads(thread_count) as threads:
         config = uvicorn.Config(
             Gateway(
                 handlers,

@@ -1,11 +1,10 @@
 """An ASGI application that does API Gateway's job: a request becomes a proxy event for a Lambda handler."""
 
-import asyncio
 import base64
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from concurrent.futures import Executor
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qs, unquote_to_bytes
 
@@ -15,6 +14,7 @@ from memstow.web.replies import error_reply
 from memstow.web.requests import body_too_large
 from memstow.web.routes import MEM0_SEARCH, SEARCH, Route, match
 from memstow_local.lambda_context import Handler, LambdaContext
+from memstow_local.request_threads import RequestThreads
 from memstow_local.search_line import SearchLine
 from memstow_local.write_seats import WriteSeats
 
@@ -32,7 +32,7 @@ REQUEST_SECONDS = 29
 @dataclass(frozen=True)
 class Gateway:
     handlers: Mapping[str, Handler]
-    threads: Executor
+    threads: RequestThreads
     body_limit: int
     on_reply: Callable[[int], None] = lambda status: None
     origins: Collection[str] = ()
@@ -53,9 +53,9 @@ class Gateway:
             if len(body) > self.body_limit:
                 return await self._refuse_body(scope, send)
             more = message.get("more_body", False)
-        matched, loop = match(scope["method"], _path(scope)), asyncio.get_running_loop()
+        matched = match(scope["method"], _path(scope))
         async with self._seat(scope, matched[0] if matched else None):
-            reply = await loop.run_in_executor(self.threads, self._invoke, scope, matched, body)
+            reply = await self.threads.run(partial(self._invoke, scope, matched, body))
         self.on_reply(reply["statusCode"])
         return await _send_reply(reply, send)
 

@@ -1,6 +1,5 @@
 import socket
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import httpx
@@ -9,6 +8,7 @@ import uvicorn
 
 from memstow.web.routes import ROUTES
 from memstow_local.gateway import Gateway
+from memstow_local.request_threads import RequestThreads
 from tests.support.stack import Answer, Stack, handler_of
 
 
@@ -26,7 +26,7 @@ class OverHttp(Stack):
 def loopback_http():
     """Local mode's HTTP server, on the handlers of whichever `stack` is current."""
     handlers = {route.function: handler_of(route.function) for route in ROUTES}
-    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as threads:
+    with socket.create_server(("127.0.0.1", 0)) as listener, RequestThreads(1) as threads:
         config = uvicorn.Config(Gateway(handlers, threads, 2**23), lifespan="off", log_config=None)
         server = uvicorn.Server(config)
         serving = threading.Thread(target=server.run, args=([listener],))

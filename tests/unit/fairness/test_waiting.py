@@ -12,6 +12,7 @@ from memstow.scope import Scope
 from memstow.web.idempotency import _key_hash
 from memstow.web.routes import ROUTES
 from memstow_local.gateway import Gateway
+from memstow_local.request_threads import RequestThreads
 from memstow_local.write_seats import WriteSeats
 from tests.support.costs import prose
 from tests.support.serving import eventually
@@ -102,7 +103,7 @@ def test_one_callers_writes_leave_threads_for_reads_and_for_other_callers():
             release.set()
             return held, await asyncio.gather(*slow)
 
-    with ThreadPoolExecutor(8) as threads:
+    with RequestThreads(8) as threads:
         held, answers = asyncio.run(main(threads))
     assert held == ["slow"] * 6 + ["slow too"]
     assert {answer.status_code for answer in answers} == {200}

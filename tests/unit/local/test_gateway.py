@@ -1,7 +1,6 @@
 import asyncio
 import base64
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -9,6 +8,7 @@ import pytest
 from memstow.web.requests import body_too_large
 from memstow.web.routes import ROUTES
 from memstow_local.gateway import Gateway
+from memstow_local.request_threads import RequestThreads
 
 LIMIT = 100
 
@@ -19,7 +19,7 @@ def echo(event, context):
 
 def request(method, path, handler=echo, **options):
     async def send():
-        with ThreadPoolExecutor(1) as threads:
+        with RequestThreads(1) as threads:
             gateway = Gateway({route.function: handler for route in ROUTES}, threads, LIMIT)
             async with httpx.AsyncClient(transport=httpx.ASGITransport(gateway)) as client:
                 return await client.request(method, f"http://127.0.0.1{path}", **options)

@@ -1,6 +1,5 @@
 import asyncio
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -11,6 +10,7 @@ from memstow.web.routes import ROUTES
 from memstow_local import search_line
 from memstow_local.database import LOGIN
 from memstow_local.gateway import Gateway
+from memstow_local.request_threads import RequestThreads
 from memstow_local.search_line import SearchLine
 
 
@@ -129,5 +129,5 @@ def test_a_search_waits_for_its_turn_unless_a_write_is_being_served(monkeypatch)
             alone.cancel()
         return beside.status_code, finished
 
-    with ThreadPoolExecutor(4) as threads:
+    with RequestThreads(4) as threads:
         assert asyncio.run(main(threads)) == (200, set())

@@ -1,5 +1,4 @@
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import httpx
@@ -9,6 +8,7 @@ from memstow.errors import SetupError
 from memstow.settings import load_settings
 from memstow.web.routes import ROUTES
 from memstow_local.gateway import Gateway
+from memstow_local.request_threads import RequestThreads
 from tests.support.stack import handler_of
 
 PAGE = "https://app.example.com"
@@ -76,7 +76,7 @@ def test_the_local_gateways_own_errors_can_be_read_too(stack):
     stack.configure("browsers", origins=[PAGE])
 
     async def send():
-        with ThreadPoolExecutor(1) as threads:
+        with RequestThreads(1) as threads:
             gateway = Gateway({"query": handler_of("query")}, threads, 10, origins=[PAGE])
             transport = httpx.ASGITransport(gateway)
             async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as client:
