@@ -28,6 +28,7 @@ ANSWER_RATE_BARS = {"en": 0.98, "ru": 0.93, "zh": 0.93}
 INGEST_SHARE_BAR, SMALL_FILES_SHARE_BAR = 0.70, 0.75
 MEMORY_GROWTH_BAR = 1.3
 START_SECONDS_BAR = 10
+_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -77,19 +78,11 @@ def documents(xquad_folder: Path, language: str, answers_only: bool, copies: int
         small_files = [_write(folder / article.filename, article.markdown) for article in articles]
         with Memstow(serving.url, serving.api_key) as client:
             _warm_up(client)
-            seconds = _ingest(client, small_files, "articles")
+            _ingest(client, small_files, "articles")
             report(_answer_rate(client, articles, ANSWER_RATE_BARS[language]))
             if not answers_only:
                 embedder = BareEmbedder(EmbeddingSettings())
-                report(
-                    _speed(
-                        f"Ingest, {len(small_files)} small files",
-                        embedder,
-                        small_files,
-                        seconds,
-                        SMALL_FILES_SHARE_BAR,
-                    )
-                )
+                report(_small_files(client, embedder, small_files))
                 whole = "\n".join(article.markdown for article in articles) * copies
                 for figure in _large_files(serving, client, embedder, folder, whole):
                     report(figure)
@@ -97,6 +90,16 @@ def documents(xquad_folder: Path, language: str, answers_only: bool, copies: int
                 report(_page_numbers(client, pdf))
     if not all(figure.met for figure in figures):
         raise click.ClickException("A bar was missed.")
+
+
+def _small_files(client: Memstow, embedder: Embedder, paths: Sequence[Path]) -> Figure:
+    """A round takes seconds, and the machine's speed changes as fast, so the two sides take several turns."""
+    passages = _passages(embedder, paths)
+    rounds = [
+        (_ingest(client, paths, f"round-{number}"), _embed(embedder, passages)) for number in range(_ROUNDS)
+    ]
+    seconds, bare = map(statistics.median, zip(*rounds, strict=True))
+    return _speed(f"Ingest, {len(paths)} small files", len(passages), seconds, bare, SMALL_FILES_SHARE_BAR)
 
 
 def _large_files(
@@ -107,7 +110,10 @@ def _large_files(
     start = serving.start_seconds
     yield Figure("Second serve", f"{start:.1f} s", f"under {START_SECONDS_BAR} s", start < START_SECONDS_BAR)
     seconds, larger_peak = _ingest_in_new_worker(serving, client, larger)
-    yield _speed("Ingest, one large file", embedder, [larger], seconds, INGEST_SHARE_BAR)
+    passages = _passages(embedder, [larger])
+    yield _speed(
+        "Ingest, one large file", len(passages), seconds, _embed(embedder, passages), INGEST_SHARE_BAR
+    )
     yield _memory(smaller, smaller_peak, larger, larger_peak)
 
 
@@ -157,20 +163,27 @@ def _ingest_in_new_worker(serving: Serving, client: Memstow, path: Path) -> tupl
     return seconds, watching.result()
 
 
-def _speed(name: str, embedder: Embedder, paths: Sequence[Path], seconds: float, bar: float | None) -> Figure:
+def _passages(embedder: Embedder, paths: Sequence[Path]) -> list[str]:
     passages: list[str] = []
     for path in paths:
         blocks = read_blocks(path, detect(path, path.name), LimitSettings(), click.echo)
         passages += (passage.text for passage in cut_passages(blocks, embedder.count_tokens, embedder.window))
+    return passages
+
+
+def _embed(embedder: Embedder, passages: Sequence[str]) -> float:
     embedder.embed(passages[:16])
     began = time.perf_counter()
     embedder.embed(passages)
-    bare = time.perf_counter() - began
-    count, share = len(passages), bare / seconds
+    return time.perf_counter() - began
+
+
+def _speed(name: str, count: int, seconds: float, bare: float, bar: float) -> Figure:
+    share = bare / seconds
     value = (
         f"{share:.0%} of the embedder ({count / seconds:.0f} and {count / bare:.0f}/s, {count:,} passages)"
     )
-    return Figure(name, value, f"{bar:.0%} or more", share >= bar) if bar else Figure(name, value)
+    return Figure(name, value, f"{bar:.0%} or more", share >= bar)
 
 
 def _answer_rate(client: Memstow, articles: Sequence[Article], bar: float) -> Figure:

@@ -1,5 +1,6 @@
 """Searches a second from many clients, and the CPU that a search costs with a replica and without."""
 
+import shutil
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
@@ -24,7 +25,7 @@ from tests.support.serving import Serving
 from tests.support.standby import serving_with_standby
 
 EMBEDDER_SHARE_BAR, PRIMARY_SHARE_BAR = 0.55, 1 / 3
-_ROUNDS = 3
+_ROUNDS = 9
 _ENVIRONMENT = {"MEMORY__API__PROCESSES": "0", "MEMORY__LIMITS__REQUESTS_PER_SECOND": "100000"}
 
 
@@ -38,7 +39,7 @@ class Round:
 @click.command()
 @click.argument("data_folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--clients", type=click.IntRange(1), default=16, show_default=True)
-@click.option("--searches", type=click.IntRange(1), default=1600, show_default=True, help="In each round.")
+@click.option("--searches", type=click.IntRange(1), default=470, show_default=True, help="In each round.")
 @click.option("--data-dir", type=click.Path(path_type=Path), help="Keep the loaded data here, and reuse it.")
 def throughput(data_folder: Path, clients: int, searches: int, data_dir: Path | None) -> None:
     """Search the pooled LongMemEval user. Fails if a bar is missed."""
@@ -46,18 +47,24 @@ def throughput(data_folder: Path, clients: int, searches: int, data_dir: Path | 
     asked = [chat.questions[number % len(chat.questions)] for number in range(searches)]
     embedder = load_embedder(EmbeddingSettings(threads=1))
     with tempfile.TemporaryDirectory() as temporary:
-        folder = data_dir or Path(temporary)
+        folder, copy = data_dir or Path(temporary, "data"), Path(temporary, "copy")
         with Serving(folder, _ENVIRONMENT) as serving:
             MemstowStore(serving).load([chat])
-            _round(serving, chat.questions, clients)
-            # They take turns, so that the machine's other load falls on both.
-            turns = [(_embedded(embedder, asked), _round(serving, asked, clients)) for _ in range(_ROUNDS)]
-        with serving_with_standby(folder, _ENVIRONMENT) as (serving, standby):
+        shutil.copytree(folder, copy)
+        with (
+            Serving(folder, _ENVIRONMENT) as serving,
+            serving_with_standby(copy, _ENVIRONMENT) as (replicated, standby),
+        ):
             standby.catch_up()
-            _round(serving, chat.questions, clients)
-            shared = [_round(serving, asked, clients, standby.process()) for _ in range(_ROUNDS)]
-    alone = [each for _, each in turns]
-    bare, served = median(each for each, _ in turns), median(each.a_second for each in alone)
+            for each in (serving, replicated):
+                _round(each, chat.questions, clients)
+            bares, alone, shared = [], [], []
+            # They take turns, so that the machine's other load falls on all three.
+            for _ in range(_ROUNDS):
+                bares.append(_embedded(embedder, asked))
+                alone.append(_round(serving, asked, clients))
+                shared.append(_round(replicated, asked, clients, standby.process()))
+    bare, served = median(bares), median(each.a_second for each in alone)
     without, beside = _costs(alone), _costs(shared)
     primary_share = beside["primary"] / without["primary"]
     figures = [
@@ -73,7 +80,7 @@ def throughput(data_folder: Path, clients: int, searches: int, data_dir: Path | 
         ),
         Figure(
             "The primary's CPU",
-            f"{primary_share:.2f} of that without a replica",
+            f"{primary_share:.3f} of that without a replica",
             "a third or less",
             primary_share <= PRIMARY_SHARE_BAR,
         ),
