@@ -41,6 +41,9 @@ CASES = {
             *(
                 "I work at least ten hours",
                 "I work for fun",
+                "I'm working at the moment",
+                "I'm working for another hour",
+                "I'm working for a while",
                 "I start work at 9am",
                 "I have a retired greyhound",
                 "I have two cousins working at Google",

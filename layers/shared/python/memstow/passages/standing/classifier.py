@@ -40,7 +40,8 @@ _CLASSES = {
         "moment": r"""\b(?:today|tonight|yesterday|tomorrow|right now|this (?:morning|afternoon|
             evening|week|weekend|time)|
             last (?:night|week|weekend)|next \w+|upcoming|so far|earlier)\b""",
-        "in progress": r"\b(?:i'm|i am|i was|i've been|we're) (?:\w+ )?(?!living|studying|training)\w+ing\b",
+        "in progress": r"""\b(?:i'm|i am|i was|i've been|we're) (?:\w+ )?
+            (?!living|studying|training|interning|freelancing|working (?:[\w-]+ )?(?:at|for|as)\b)\w+ing\b""",
         "past": r"""^(?:i|we)(?:'ve| have)? (?:just |recently |also |already )?(?:\w+[^e]ed|went|
             had|got|saw|bought|spent|made|was)\b""",
         "future": r"\b(?:i|we)(?:['’]ll| will(?! not| never)| should| could)\b",

@@ -1,13 +1,13 @@
 """The words by which two standing facts are compared."""
 
 from memstow.passages.languages import ENGLISH_STOP_WORDS
-from memstow.passages.standing.patterns import DISLIKING, LIKING, pattern
+from memstow.passages.standing.patterns import ADVERB, DISLIKING, LIKING, pattern
 from memstow.passages.terms import query_words, words_of
 
 # Words that say how or when a thing is held, and not what it is.
 _LIGHT = pattern(
     rf"""\b(?:(?:{LIKING}|{DISLIKING})[sd]?|(?:drink|eat|play|watch|listen|work|liv|us|tak|go|be|hav)(?:e|es|s|ing)?|
-    (?!family)\w+ly|now|nowadays|these days|again|still|always|never|any ?more|altogether|longer|cannot|won't|job|used|
+    {ADVERB}|now|nowadays|these days|again|still|always|never|any ?more|altogether|longer|cannot|won't|job|used|
     (?:last|this) (?:week|month|year)|called|named|got|really|big|huge|much|im|ive|dont|cant)\b"""
 )
 _ALLERGY_WORD = pattern(r"\ballergic\b")

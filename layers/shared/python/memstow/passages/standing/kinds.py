@@ -14,7 +14,7 @@ _PLACE = r"""(?! (?:an?|my|our|the (?-i:[a-z])\w*|\w+ at (?:work|the office)|
     (?-i:marketing|sales|engineering|management|fear|hope|denial|constant|peace|jeans|(?:\w+ )?housing))\b)"""
 _FIRM = rf"""(?!(?-i:home|night|noon|my(?! \w+['’]s)|me|you|least|most|fun|free|about|around|{_NUMBER})\b|
     \d+(?:[ap]m)?\b|
-    (?:[\w-]+ ){{0,2}}(?-i:desk|table|pace|office|hours|minutes)\b)"""
+    (?:[\w-]+ ){{0,2}}(?-i:desk|table|pace|office|moment|while|hours?|minutes?)\b)"""
 _NO_MEASURE = r"(?!\S+ (?:minute|hour|day|week|month|year|mile|km)s?\b|\d+(?:st|nd|rd|th)\b)"
 _AMOUNT = rf"(?= (?:(?!due\b|paid\b)[a-z]+ ){{0,4}}?{_NO_MEASURE}(?:[$€£\d]|(?:{_NUMBER})\b))"
 # A name, an address, a model or the like.
@@ -38,7 +38,7 @@ _OF_A_PERSON = {
             (?:^|{I}|\b(?:has|have|just|(?:{PEOPLE})s?) {ADVERBS})(?:moved|relocated)
             (?: house| back| over| from [\w ]+?)? to{_PLACE}|
             \bhome is (?:now )?(?:in\b|near\b|(?-i:[A-Z]))""",
-        "employer": rf"""\bwork(?:s|ing)? (?:as [\w -]+? )?(?:at|for) {_FIRM}|\b(?:new )?job at\b|
+        "employer": rf"""\bwork(?:s|ing)? (?:remotely |full[- ]time |as [\w -]+? )?(?:at|for) {_FIRM}|\b(?:new )?job at\b|
             \bmy employer is(?: now\b|{_NAME})|\b(?:{_JOB_CHANGE})\b""",
         "job": rf"""\bwork(?:s|ing)? (?:(?:at|for) [\w -]+? )?as\b(?! \w+ as\b| if\b| part| usual| needed)|
             \b(?:job as|promoted to|{_JOB_CHANGE})\b|\bmy (?:job|role) is(?:{_VALUE}| (?:now|an?|as)\b)""",
@@ -89,7 +89,7 @@ _OTHER_HOLDER = pattern(
 _PARTICIPLE = pattern(r"(?:based|settled|living|working)\b")
 _LEADS_TO_OWN = pattern(
     rf"""(?:^|, |(?:['’](?:m|re|s|ve)|\b(?:im|i|we|am|is|are|was|were|been|have|has|and|but|not|longer|up|back|start|
-    started|began|stopped|quit|keep|kept|love|like|enjoy)) ){ADVERBS}(?<!family )$|
+    started|began|stopped|quit|keep|kept|love|like|enjoy)) ){ADVERBS}$|
     ^(?:i'm|i am|as) (?:an?|from) (?!.*\b(?:at|for|with|in) (?:an?|the) )"""
 )
 _DESCRIBES_SELF = pattern(

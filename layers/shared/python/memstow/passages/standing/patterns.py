@@ -23,6 +23,9 @@ DISLIKING = """dislike|hate|loathe|detest|despise|avoid|refuse|averse|aversion|o
     (?:can't|cannot) (?:stand|bear|tolerate)|steer clear|stay away"""
 HEALTH = r"""allerg\w+|intoleran\w+|anaphyla\w+|epipen|co?eliac|diabet\w+|asthma\w*|epilep\w+|pregnant|diagnosed|
     chronic|medication|disease|disorder|syndrome|disabilit\w+|wheelchair|phobia|\w+itis|\w+-free|kosher|halal"""
+# Names and nouns such as "Italy", "jelly" and "butterfly" only end like one.
+ADVERB = r"""(?!(?:family|lily|emily|sicily|july|[rst]?ally|bully|assembly|\w*(?:[ao]|[eio]l|(?<!ie)f|pp)ly)\b)
+    (?:^\w+|(?-i:[a-z]+|[A-Z]+))ly"""
 # Adverbs that may stand between a subject and its verb.
-ADVERBS = r"(?:(?:\w+ly|now|still|just|also|always|since|already|all|both) )*"
+ADVERBS = rf"(?:(?:{ADVERB}|now|still|just|also|always|since|already|all|both) )*"
 I = rf"\b(?:i|we)(?:'m|'re|'ve|'d| am| are| have| had)? {ADVERBS}(?:been )?{ADVERBS}"  # noqa: E741
