@@ -2,7 +2,7 @@
 
 from memstow.passages.languages import ENGLISH_STOP_WORDS
 from memstow.passages.standing.patterns import ADVERB, DISLIKING, LIKING, pattern
-from memstow.passages.terms import query_words, words_of
+from memstow.passages.terms import hashed, query_words, words_of
 
 # Words that say how or when a thing is held, and not what it is.
 _LIGHT = pattern(
@@ -10,10 +10,16 @@ _LIGHT = pattern(
     {ADVERB}|now|nowadays|these days|again|still|always|never|any ?more|altogether|longer|cannot|won't|job|used|
     (?:last|this) (?:week|month|year)|called|named|got|really|big|huge|much|im|ive|dont|cant)\b"""
 )
+# Stemming and stop words would make one of "Ann" and "Anne", of "C#" and "C++", and of vitamins A and D.
+_AS_WRITTEN = pattern(
+    r"""\b[a-z]{1,2}(?:[+#]+|-)(?![\w+])|(?:(?<=called )|(?<=named ))(?!(?:an?|the|after)\b)\w+|
+    (?:(?<=vitamin )|(?<=hepatitis )|(?<=type ))[a-z]\b|(?-i:(?<=[a-z] )(?:Go|US|IT|[A-HJ-Z])\b(?![+#'’-]))"""
+)
 _ALLERGY_WORD = pattern(r"\ballergic\b")
 
 
 def content_words(text: str) -> list[int]:
     text = _ALLERGY_WORD.sub("allergy", text)
     content = (word for word in words_of(_LIGHT.sub(" ", text)) if word not in ENGLISH_STOP_WORDS)
-    return sorted({min(word.terms) for word in query_words(" ".join(content), [])})
+    stems = {min(word.terms) for word in query_words(" ".join(content), [])}
+    return sorted(stems | {hashed(word.lower()) for word in _AS_WRITTEN.findall(text)})

@@ -50,6 +50,8 @@ _CANNOT_DO_WITHOUT = pattern(r"^i (?:can't|cannot) (?:\w+ ){1,4}without\b")
 _PAST_DISLIKE = pattern(rf"\b(?:used to|no longer) (?:\w+ly )?(?:{DISLIKING})\b")
 _CHANGE = pattern(r"\b(?:joined|now|nowadays|these days|instead|again|switched|changed|started|lately|new)\b")
 _PREFERS = pattern(r"\bi (?:\w+ )?prefers?\b")
+# "Tea to coffee" has the words of "coffee to tea".
+_FIRST_OF_TWO = pattern(r"\b(?:prefers?|translate|convert) (.{1,80}?) (?:to|into|over|rather than) ")
 _LIST = pattern(r"\b(?:and|or)\b(?! i\b)|,")
 # Nearness of vectors cannot tell a thing's family from its siblings: tea is as near to coffee as caffeine is.
 _FAMILIES = {
@@ -91,12 +93,15 @@ def gist_of(clause: str, category: Category, *, about_work: bool = False) -> Gis
     if category == "preference" or _BESIDES.search(clause):
         kinds -= {"job", "employer", "home"}
     families = " ".join(family for family, members in _FAMILIES.items() if members.search(clause))
+    words = content_words(f"{clause} {families}")
+    if (first := _FIRST_OF_TWO.search(clause)) and (its_words := content_words(first[1])):
+        words = sorted([*words, hashed(f"first {its_words}")])
     return Gist(
         category=category,
         subject=hashed(" ".join(filter(None, subject.groups())).lower()) if subject else 0,
         stance=stance,
         kinds=sorted(map(hashed, kinds)),
-        words=content_words(f"{clause} {families}"),
+        words=words,
         denied=content_words(_BARE_DRINKING.sub("alcohol", denied)),
         marks_change=marks_change,
         is_compound=bool(_LIST.search(clause)),
