@@ -38,8 +38,8 @@ _OF_A_PERSON = {
             (?:^|{I}|\b(?:has|have|just|(?:{PEOPLE})s?) {ADVERBS})(?:moved|relocated)
             (?: house| back| over| from [\w ]+?)? to{_PLACE}|
             \bhome is (?:now )?(?:in\b|near\b|(?-i:[A-Z]))""",
-        "employer": rf"""\bwork(?:s|ing)? (?:remotely |full[- ]time |as [\w -]+? )?(?:at|for) {_FIRM}|\b(?:new )?job at\b|
-            \bmy employer is(?: now\b|{_NAME})|\b(?:{_JOB_CHANGE})\b""",
+        "employer": rf"""\bwork(?:s|ing)? (?:remotely |full[- ]time |as [\w -]+? )?(?:at|for) {_FIRM}|
+            \b(?:new )?job at\b|\bmy employer is(?: now\b|{_NAME})|\b(?:{_JOB_CHANGE})\b""",
         "job": rf"""\bwork(?:s|ing)? (?:(?:at|for) [\w -]+? )?as\b(?! \w+ as\b| if\b| part| usual| needed)|
             \b(?:job as|promoted to|{_JOB_CHANGE})\b|\bmy (?:job|role) is(?:{_VALUE}| (?:now|an?|as)\b)""",
         "age": r"\b(?:i'm|i am|turned|is) (?:now )?\d\d?(?: years old| now)?$|\b(?:i'm|i am) \d\d years old",
