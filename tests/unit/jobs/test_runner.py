@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memstow.errors import Unavailable
-from memstow.jobs.attempt import JobKind
+from memstow.jobs import runner
+from memstow.jobs.attempt import JobKind, Paused
 from memstow.jobs.runner import drain
 from memstow.orm import jobs
 from memstow.orm.job_payloads import Payload
@@ -93,6 +94,49 @@ def test_an_outage_costs_no_try(stack):
     enqueue(stack)
     run(stack, test=raising(Unavailable("The bucket is unavailable.")))
     assert outcomes(stack) == [("PENDING", 0, "The bucket is unavailable.")]
+
+
+@pytest.fixture
+def database_away(stack, monkeypatch):
+    """Call it to end the worker's connection, and refuse so many new ones."""
+    database, connect = stack.runtime.database, stack.runtime.database._open
+
+    def begin(refusals):
+        answers = iter(range(refusals))
+
+        def refuse():
+            if next(answers, None) is None:
+                return connect()
+            raise Unavailable("PostgreSQL is unavailable.", "database_unavailable")
+
+        monkeypatch.setattr(runner, "_RECONNECT_SECONDS", 0.001)
+        monkeypatch.setattr(database, "_open", refuse)
+        database.close()
+
+    return begin
+
+
+@pytest.mark.parametrize("ending", ["reads", "succeeds", "raises", "pauses"])
+def test_a_database_that_restarts_under_a_job_costs_it_no_try(stack, database_away, ending):
+    def code(attempt):
+        database_away(3)
+        if ending == "reads":
+            with attempt.transaction():
+                pass
+        if error := {"raises": ValueError, "pauses": Paused}.get(ending):
+            raise error
+
+    enqueue(stack)
+    run(stack, test=code)
+    assert outcomes(stack) == [("PENDING", 0, "PostgreSQL is unavailable.")]
+
+
+def test_a_worker_waits_for_the_database_no_longer_than_a_lease(stack, database_away):
+    stack.configure("worker", lease_seconds=0.05)
+    enqueue(stack)
+    with pytest.raises(Unavailable):
+        run(stack, test=lambda attempt: database_away(10**9))
+    assert outcomes(stack) == [("RUNNING", 1, None)]
 
 
 def test_a_worker_whose_lease_was_taken_stores_nothing(stack):

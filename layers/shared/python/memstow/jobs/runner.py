@@ -16,6 +16,7 @@ from memstow.orm.jobs import Lane, LeaseLost
 from memstow.runtime import Runtime
 
 _OUTAGE_DELAY_SECONDS = 5
+_RECONNECT_SECONDS = 0.5
 
 
 def drain(runtime: Runtime, lane: Lane, kinds: Sequence[JobKind], seconds_left: float) -> None:
@@ -32,7 +33,10 @@ def drain(runtime: Runtime, lane: Lane, kinds: Sequence[JobKind], seconds_left: 
             return
         attempt = Attempt(runtime, job, deadline=started + seconds_left * 0.8)
         with suppress(LeaseLost):
-            _run(attempt, by_name.get(job.kind) or JobKind(job.kind, _unknown_kind))
+            try:
+                _run(attempt, by_name.get(job.kind) or JobKind(job.kind, _unknown_kind))
+            except Unavailable as outage:
+                _put_back_untried(attempt, outage)
 
 
 def _unknown_kind(attempt: Attempt) -> None:
@@ -73,14 +77,12 @@ def _retry_or_give_up(attempt: Attempt, kind: JobKind, error: Exception) -> None
     job = attempt.job
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
         error = Unavailable("The worker's disk is full.")
+    if isinstance(error, Unavailable):
+        raise error
     # Another error's text could quote a memory, and a job's error outlives the memory.
     reason = error.message if isinstance(error, StandardError) else f"Unexpected {type(error).__name__}."
     with attempt.transaction() as tx:
         tries = jobs.attempts_so_far(tx, job)
-        if isinstance(error, Unavailable):
-            # An outage says nothing about the job, so it costs no try.
-            jobs.put_back(tx, job, attempts=tries - 1, delay=_OUTAGE_DELAY_SECONDS, error=reason)
-            return
         advice = error if isinstance(error, JobError) else JobError(reason)
         if tries < kind.most_tries and not advice.permanent:
             delay = max(
@@ -89,6 +91,21 @@ def _retry_or_give_up(attempt: Attempt, kind: JobKind, error: Exception) -> None
             jobs.put_back(tx, job, attempts=tries, delay=delay, error=reason)
             return
     _give_up(attempt, kind, reason, tries)
+
+
+def _put_back_untried(attempt: Attempt, outage: Unavailable) -> None:
+    """An outage says nothing about the job, so it costs no try. If it is the database's, wait for its end."""
+    job, runtime = attempt.job, attempt.runtime
+    until = min(time.monotonic() + runtime.settings.worker.lease_seconds, attempt.deadline)
+    while True:
+        try:
+            with attempt.transaction() as tx:
+                tries = jobs.attempts_so_far(tx, job) - 1
+                jobs.put_back(tx, job, attempts=tries, delay=_OUTAGE_DELAY_SECONDS, error=outage.message)
+            return
+        except Unavailable:
+            if time.monotonic() >= until or runtime.stopping.wait(_RECONNECT_SECONDS):
+                raise
 
 
 def _give_up(attempt: Attempt, kind: JobKind, reason: str, tries: int) -> None:
