@@ -174,6 +174,12 @@ def test_a_fact_about_the_user_in_the_third_person_counts(found, text, categorie
         ("I have a peanut allergy.", "I have outgrown my peanut allergy.", "replaces"),
         ("My son is allergic to eggs.", "My son is no longer allergic to eggs.", "replaces"),
         ("I love reggae.", "I love ska.", None),
+        ("I love playing football.", "I love watching football.", None),
+        ("I play tennis every week.", "I gave up tennis.", "replaces"),
+        ("I love playing football.", "I stopped watching football.", "may_replace"),
+        ("I love watching football.", "I stopped playing football.", "may_replace"),
+        ("I always run before breakfast.", "I always run after breakfast.", None),
+        ("I have a daughter called carly.", "I have a daughter called kimberly.", None),
         ("I live in Bath.", "My brother lives in Riga.", None),
         ("I live in Bath.", "I live in a bungalow.", None),
         ("I live in Bath.", "I no longer live in Derby.", None),
@@ -200,6 +206,7 @@ def test_a_later_statement_replaces_only_its_own_kind(found, earlier, later, eff
         "I'm not allergic to pine nuts.",
         "I have a son who is not allergic to nuts.",
         "My family is not allergic to nuts.",
+        "I'm glad Emily is no longer allergic to nuts.",
     ],
 )
 def test_only_its_plain_end_takes_an_allergy_away(found, later):

@@ -4,15 +4,15 @@ from memstow.passages.languages import ENGLISH_STOP_WORDS
 from memstow.passages.standing.patterns import ADVERB, DISLIKING, LIKING, pattern
 from memstow.passages.terms import hashed, query_words, words_of
 
-# Words that say how or when a thing is held, and not what it is.
+# Words that say how or when a thing is held, and not what it is. Playing football and watching it are two things.
 _LIGHT = pattern(
-    rf"""\b(?:(?:{LIKING}|{DISLIKING})[sd]?|(?:drink|eat|play|watch|listen|work|liv|us|tak|go|be|hav)(?:e|es|s|ing)?|
+    rf"""\b(?:(?:{LIKING}|{DISLIKING})[sd]?|(?:drink|eat|listen|work|liv|us|tak|go|be|hav)(?:e|es|s|ing)?|
     {ADVERB}|now|nowadays|these days|again|still|always|never|any ?more|altogether|longer|cannot|won't|job|used|
     (?:last|this) (?:week|month|year)|called|named|got|really|big|huge|much|im|ive|dont|cant)\b"""
 )
-# Stemming and stop words would make one of "Ann" and "Anne", of "C#" and "C++", and of vitamins A and D.
+# Stemming and stop words would make one of "Ann" and "Anne", "C#" and "C++", vitamins A and D, before and after.
 _AS_WRITTEN = pattern(
-    r"""\b[a-z]{1,2}(?:[+#]+|-)(?![\w+])|(?:(?<=called )|(?<=named ))(?!(?:an?|the|after)\b)\w+|
+    r"""\b(?:before|against)\b|\b[a-z]{1,2}(?:[+#]+|-)(?![\w+])|(?:(?<=called )|(?<=named ))(?!(?:an?|the|after)\b)\w+|
     (?:(?<=vitamin )|(?<=hepatitis )|(?<=type ))[a-z]\b|(?-i:(?<=[a-z] )(?:Go|US|IT|[A-HJ-Z])\b(?![+#'’-]))"""
 )
 _ALLERGY_WORD = pattern(r"\ballergic\b")

@@ -2,7 +2,7 @@
 
 from memstow.passages.standing.content_words import content_words
 from memstow.passages.standing.kinds import OTHER_SUBJECT, kinds_of
-from memstow.passages.standing.patterns import DIETS, DISLIKING, pattern
+from memstow.passages.standing.patterns import ADVERB, DIETS, DISLIKING, pattern
 from memstow.passages.terms import hashed
 from memstow.standing import Category, Gist, Stance
 
@@ -27,7 +27,7 @@ _NO_ALLERGY = pattern(
 )
 # Only these words, before a denial, make it the subject's own.
 _OWN_DENIAL = pattern(
-    r"(?:(?:it )?turns out |\w+ly,? )?(?:(?:i|i'm|i've|we|we're|am|is|are|has|have|do|does|now|\w+ly)\b| )*"
+    rf"(?:(?:it )?turns out |{ADVERB},? )?(?:(?:i|i'm|i've|we|we're|am|is|are|has|have|do|does|now|{ADVERB})\b| )*"
 )
 _ENDINGS = [
     pattern(source)

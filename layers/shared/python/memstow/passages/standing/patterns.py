@@ -23,9 +23,11 @@ DISLIKING = """dislike|hate|loathe|detest|despise|avoid|refuse|averse|aversion|o
     (?:can't|cannot) (?:stand|bear|tolerate)|steer clear|stay away"""
 HEALTH = r"""allerg\w+|intoleran\w+|anaphyla\w+|epipen|co?eliac|diabet\w+|asthma\w*|epilep\w+|pregnant|diagnosed|
     chronic|medication|disease|disorder|syndrome|disabilit\w+|wheelchair|phobia|\w+itis|\w+-free|kosher|halal"""
-# Names and nouns such as "Italy", "jelly" and "butterfly" only end like one.
-ADVERB = r"""(?!(?:family|lily|emily|sicily|july|[rst]?ally|bully|assembly|\w*(?:[ao]|[eio]l|(?<!ie)f|pp)ly)\b)
-    (?:^\w+|(?-i:[a-z]+|[A-Z]+))ly"""
+# Names and nouns such as "Carly", "Italy" and "jelly" end alike, so this asks for an adjective's ending or a known word.
+ADVERB = r"""(?:\w{2,}(?:al|ful|ous|ive|[ae]nt|[aeiu]te|ing|ed|[iu]lar|[ai]b|[cs]t|less|ain|ere|ari)|
+    on|tru|late|new|main|part|ful|high|deep|strong|great|slight|mild|bad|sad|hard|bare|rare|near|fair|firm|simp|sole|
+    pure|mere|sure|clear|dear|frank|odd|quick|slow|large|entire|extreme|genuine|thorough|sudden|former|proper|remote|
+    brief|close|loose|common|open|glad|proud|easi|happi|lucki|heavi|dai|night|week|month|year)ly"""
 # Adverbs that may stand between a subject and its verb.
 ADVERBS = rf"(?:(?:{ADVERB}|now|still|just|also|always|since|already|all|both) )*"
 I = rf"\b(?:i|we)(?:'m|'re|'ve|'d| am| are| have| had)? {ADVERBS}(?:been )?{ADVERBS}"  # noqa: E741

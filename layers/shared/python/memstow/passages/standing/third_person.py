@@ -2,10 +2,10 @@
 
 import re
 
-from memstow.passages.standing.patterns import pattern
+from memstow.passages.standing.patterns import ADVERB, pattern
 
 _IRREGULAR = {"is": "am", "has": "have", "does": "do", "doesn't": "don't", "isn't": "am not", "was": "was"}
-_ADVERB = r"(?:(?:\w+ly|now|still|also|always|never|no longer|just) )*"
+_ADVERB = rf"(?:(?:{ADVERB}|now|still|also|always|never|no longer|just) )*"
 _BARE_VERB = pattern(
     rf"""^{_ADVERB}(?:is|has|does|doesn't|can't|cannot|lives|works|likes|loves|enjoys|prefers|dislikes|hates|avoids|
     drinks|eats|plays|owns|drives|speaks|studies|follows|uses|wants|takes|moved|gave|quit|stopped|
