@@ -5,8 +5,11 @@ from psycopg.conninfo import make_conninfo
 
 from memstow import runtime as runtimes
 from memstow.orm import replicas
-from memstow.orm.database import Transaction
+from memstow.orm.audit import append_entry
+from memstow.orm.database import Database, Transaction, connect
+from memstow.orm.stamps import read_stamps
 from memstow.runtime import Runtime
+from memstow.scope import Scope
 from memstow.settings import PostgresSettings
 from memstow_local.servers.ports import free_ports
 from tests.support.serving import eventually
@@ -85,6 +88,47 @@ def test_neither_other_owners_nor_audit_entries_keep_a_search_from_a_paused_repl
     audited = stack.sql("SELECT ids FROM audit WHERE operation = 'POST /v1/memories/search'")
     assert audited == [([stack.sql("SELECT %s::uuid", memory_id)[0][0]],)] * 2
     assert served_by(lambda: len(stack.search("bees", {"agent_id": "bot"}))) == ("primary", 2)
+
+
+def test_a_search_that_a_replica_serves_begins_no_transaction_on_the_primary(
+    stack, standby, served_by, monkeypatch
+):
+    stack.add(BEES, infer=False)
+    standby.catch_up()
+    begun, begin = [], Database.begin
+
+    def watched(database, scope, **options):
+        begun.append("replica" if database is stack.runtime.replicas.database else "primary")
+        return begin(database, scope, **options)
+
+    monkeypatch.setattr(Database, "begin", watched)
+    assert (served_by(lambda: texts(stack)), begun) == (("replica", {BEES}), ["replica"])
+
+
+def test_a_user_whom_the_replica_has_never_seen_is_found_at_once(stack, standby, served_by):
+    standby.catch_up()
+    standby.pause()
+    stack.add(BEES, infer=False)
+    assert served_by(lambda: texts(stack)) == ("primary", {BEES})
+
+
+@pytest.mark.parametrize("login", ["app_dsn", "owner_dsn"])
+def test_lone_statements_keep_to_their_workspace_and_leave_no_setting_behind(stack, login, request):
+    stack.add(BEES, infer=False)
+    ((owner_id, workspace),) = stack.sql("SELECT owner_id, workspace FROM owners WHERE user_id = 'me'")
+    database = Database(lambda: connect(request.getfixturevalue(login), prepare=True))
+    # PostgreSQL changes to a kept plan after five runs.
+    turns = [(workspace, [owner_id]), ("other", [])] * 6
+    for name, owners in turns:
+        with database.transaction(Scope(workspace=name), reading=True, late=True) as tx:
+            assert [list(read_stamps(tx, users)) for users in (["me"], ["me", "you"])] == [owners] * 2
+            append_entry(tx, "lone", 200)
+            assert not tx.has_begun
+    audited = stack.sql("SELECT workspace FROM audit WHERE operation = 'lone' ORDER BY entry")
+    assert audited == [(name,) for name, _ in turns]
+    settings = "SELECT current_setting('memstow.workspace'), current_setting('synchronous_commit')"
+    assert database.unscoped(settings) == [("", stack.sql("SHOW synchronous_commit")[0][0])]
+    database.close()
 
 
 def test_spaces_members_and_keys_hold_at_once(stack, standby, served_by):

@@ -77,7 +77,7 @@ class Runtime:
         # Where sweeps run only on request, they are asked for before the work, so no crash can hide it from them.
         if not reading:
             self.signals.keep_sweeping()
-        with self.database.transaction(scope, reading=reading) as tx:
+        with self.database.transaction(scope, reading=reading, late=True) as tx:
             yield tx
             if tx.wakes or not reading:
                 self.signals.keep_sweeping()

@@ -37,11 +37,12 @@ def append_entry(
 ) -> None:
     """An entry is not `confined` if the request could reach more than the one user whom it names."""
     users = (named or {}).get("user_id", ())
-    tx.execute(
+    tx.execute_alone(
         """INSERT INTO audit (key_id, user_id, operation, status, request_id, named, ids, confirmation_id,
                               confined)
-           VALUES (%(key)s, %(user)s, %(operation)s, %(status)s, %(request)s, %(named)s, %(ids)s::uuid[],
-                   %(confirmation)s, %(confined)s)""",
+           SELECT %(key)s, %(user)s, %(operation)s, %(status)s, %(request)s, %(named)s, %(ids)s::uuid[],
+                  %(confirmation)s::uuid, %(confined)s
+           FROM scope""",
         {
             "key": tx.scope.key_id,
             "user": tx.scope.user_id or (users[0] if len(users) == 1 else None),

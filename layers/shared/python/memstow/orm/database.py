@@ -47,11 +47,15 @@ _BEGIN = sql.SQL(
 )
 _NO_FLUSH = "; SET LOCAL synchronous_commit = off"
 _ONE_SNAPSHOT = " ISOLATION LEVEL REPEATABLE READ"
+_SCOPE_AS_SET = "WITH scope AS (SELECT %(workspace)s::text AS workspace) "
+_SCOPE_TO_SET = """WITH scope AS (SELECT set_config('memstow.workspace', %(workspace)s, true) AS workspace,
+                                         set_config('synchronous_commit', 'off', true)) """
 
 
 @dataclass
 class Transaction:
-    connection: Connection
+    _source: "Connection | Database"
+    """A database until the first statement, if the transaction begins late."""
     scope: Scope
     reading: bool = False
     """Whether it sees one snapshot throughout, and changes no memory."""
@@ -66,14 +70,29 @@ class Transaction:
     after_commit: list[Callable[[], None]] = field(default_factory=list)
     """Steps that a request takes once this commits. If one raises, the request fails."""
 
+    @property
+    def connection(self) -> Connection:
+        if isinstance(self._source, Database):
+            self._source = self._source.begin(self.scope, reading=self.reading)
+        return self._source
+
+    @property
+    def has_begun(self) -> bool:
+        return not isinstance(self._source, Database)
+
     def execute(self, query: str, params: Params | None = None) -> psycopg.Cursor[tuple[Any, ...]]:
         """Run a statement, which may also use `%(workspace)s` and `%(pinned)s`, the user that the key is bound to."""
-        scope = {
-            "workspace": self.scope.workspace,
-            "pinned": self.scope.user_id,
-            "open_owners": self.scope.open_owners,
-        }
-        return self.connection.execute(query, {**(params or {}), **scope}, binary=True)
+        return self.connection.execute(query, self._with_scope(params), binary=True)
+
+    def execute_alone(self, query: str, params: Params) -> psycopg.Cursor[tuple[Any, ...]]:
+        """Like `execute`, but it begins no transaction, which saves two round trips if no other statement does.
+
+        The statement needs no snapshot, and selects from the one row of `scope` before any table.
+        """
+        # Only a transaction opens spaces.
+        if isinstance(self._source, Database) and not self.scope.open_owners:
+            return self._source.execute(_SCOPE_TO_SET + query, self._with_scope(params))
+        return self.execute(_SCOPE_AS_SET + query, params)
 
     def rows(self, row_type: type[T], query: str, params: Params | None = None) -> list[T]:
         """The result of `execute` as records, whose fields are matched to the columns by name."""
@@ -88,6 +107,11 @@ class Transaction:
         """The first column of the first row, if there is one."""
         row = self.execute(query, params).fetchone()
         return row[0] if row else None
+
+    def _with_scope(self, params: Params | None) -> Params:
+        scope = self.scope
+        own = {"workspace": scope.workspace, "pinned": scope.user_id, "open_owners": scope.open_owners}
+        return {**(params or {}), **own}
 
 
 def connect(
@@ -113,7 +137,7 @@ def scoped(connection: Connection, scope: Scope) -> Iterator[Transaction]:
     if connection.info.transaction_status != TransactionStatus.IDLE:
         yield Transaction(connection, scope)
         return
-    with _ending(_begin(connection, scope)) as tx:
+    with _ending(Transaction(_begin(connection, scope), scope)) as tx:
         yield tx
 
 
@@ -133,26 +157,28 @@ class Database:
         self._thread = threading.local()
 
     @contextmanager
-    def transaction(self, scope: Scope, *, reading: bool = False) -> Iterator[Transaction]:
+    def transaction(self, scope: Scope, *, reading: bool = False, late: bool = False) -> Iterator[Transaction]:
         """A transaction confined to the scope.
 
         One that is `reading` sees one snapshot throughout. It may add an audit entry, but must not change or lock
-        a row, and its commit does not wait for the disk.
+        a row, and its commit does not wait for the disk. If also `late`, it begins only once a statement needs it.
         """
-        with (
-            _outages(),
-            _ending(
-                self._first_use(lambda connection: _begin(connection, scope, reading, self._model))
-            ) as tx,
-        ):
-            yield tx
+        with _outages():
+            source = self if reading and late else self.begin(scope, reading=reading)
+            with _ending(Transaction(source, scope, reading)) as tx:
+                yield tx
+
+    def begin(self, scope: Scope, *, reading: bool = False) -> Connection:
+        return self._first_use(lambda connection: _begin(connection, scope, reading, self._model))
+
+    def execute(self, query: str, params: Params | None) -> psycopg.Cursor[tuple[Any, ...]]:
+        """Run one statement outside any transaction. It may run twice if the connection breaks."""
+        with _outages():
+            return self._first_use(lambda connection: connection.execute(query, params, binary=True))
 
     def unscoped(self, query: str, params: Params | None = None) -> list[tuple[Any, ...]]:
         """Run one SELECT outside any workspace, such as a call of a SECURITY DEFINER function."""
-        with _outages():
-            return self._first_use(
-                lambda connection: connection.execute(query, params, binary=True).fetchall()
-            )
+        return self.execute(query, params).fetchall()
 
     def close(self) -> None:
         """Close the calling thread's connection."""
@@ -188,16 +214,15 @@ def spaces_setting(scope: Scope) -> str:
     return "*" if owners is None else listed(owners)
 
 
-def _begin(connection: Connection, scope: Scope, reading: bool = False, model: str = "") -> Transaction:
+def _begin(connection: Connection, scope: Scope, reading: bool = False, model: str = "") -> Connection:
     if connection.info.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
         raise RuntimeError("This thread already has an open transaction")
-    tx = Transaction(connection, scope, reading)
     try:
         connection.execute(_beginning(scope.workspace, spaces_setting(scope), model, reading), prepare=False)
     except BaseException:
         _roll_back(connection)
         raise
-    return tx
+    return connection
 
 
 @lru_cache(maxsize=256)
@@ -211,9 +236,11 @@ def _ending(tx: Transaction) -> Iterator[Transaction]:
     try:
         yield tx
     except BaseException:
-        _roll_back(tx.connection)
+        if tx.has_begun:
+            _roll_back(tx.connection)
         raise
-    tx.connection.commit()
+    if tx.has_begun:
+        tx.connection.commit()
 
 
 def _roll_back(connection: Connection) -> None:

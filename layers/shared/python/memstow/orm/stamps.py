@@ -15,9 +15,11 @@ def read_stamps(tx: Transaction, user_ids: Sequence[str]) -> dict[int, int]:
     if len(user_ids) == 1:
         # PostgreSQL keeps the plan for one value, but plans anew for each array.
         chosen, params["users"] = "user_id = %(users)s", user_ids[0]
-    query = f"SELECT owner_id, {STAMP} FROM owners WHERE workspace = %(workspace)s AND {chosen}"
+    query = f"""
+        SELECT stamps.* FROM scope, LATERAL (
+            SELECT owner_id, {STAMP} FROM owners WHERE workspace = scope.workspace AND {chosen} OFFSET 0) AS stamps"""
     if tx.scope.open_owners:
         query += (
             f" UNION ALL SELECT owner_id, {STAMP} FROM owners WHERE owner_id = ANY(%(open_owners)s::int[])"
         )
-    return dict(tx.execute(query, params).fetchall())
+    return dict(tx.execute_alone(query, params).fetchall())

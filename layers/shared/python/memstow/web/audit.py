@@ -58,7 +58,7 @@ def audit_refusal(
 ) -> None:
     operation, ids = f"{route.method} {route.path}", list(_ids_in_path(variables))
     try:
-        with runtime.database.transaction(scope, reading=True) as tx:
+        with runtime.database.transaction(scope, reading=True, late=True) as tx:
             append_entry(tx, operation, status, http.request_id, named=_named(variables, {}), ids=ids)
     except Exception as error:
         # The caller still gets the refusal, so only the log can tell the operator of the missing entry.
