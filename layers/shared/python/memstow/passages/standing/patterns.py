@@ -23,7 +23,7 @@ DISLIKING = """dislike|hate|loathe|detest|despise|avoid|refuse|averse|aversion|o
     (?:can't|cannot) (?:stand|bear|tolerate)|steer clear|stay away"""
 HEALTH = r"""allerg\w+|intoleran\w+|anaphyla\w+|epipen|co?eliac|diabet\w+|asthma\w*|epilep\w+|pregnant|diagnosed|
     chronic|medication|disease|disorder|syndrome|disabilit\w+|wheelchair|phobia|\w+itis|\w+-free|kosher|halal"""
-# Names and nouns such as "Carly", "Italy" and "jelly" end alike, so this asks for an adjective's ending or a known word.
+# Names and nouns such as "Carly", "Italy" and "jelly" end alike, so this needs an adjective ending or a known word.
 ADVERB = r"""(?:\w{2,}(?:al|ful|ous|ive|[ae]nt|[aeiu]te|ing|ed|[iu]lar|[ai]b|[cs]t|less|ain|ere|ari)|
     on|tru|late|new|main|part|ful|high|deep|strong|great|slight|mild|bad|sad|hard|bare|rare|near|fair|firm|simp|sole|
     pure|mere|sure|clear|dear|frank|odd|quick|slow|large|entire|extreme|genuine|thorough|sudden|former|proper|remote|
