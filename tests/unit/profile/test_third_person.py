@@ -30,7 +30,9 @@ def test_a_name_that_ends_like_an_adverb_is_somebody_else(subject, rest):
     assert in_first_person(f"{subject} {rest}", [subject]).startswith("I ")
 
 
-@pytest.mark.parametrize("adverb", ["Currently", "Rarely", "Really", "Only", "Regularly", "Mainly", "Strongly"])
+@pytest.mark.parametrize(
+    "adverb", ["Currently", "Rarely", "Really", "Only", "Regularly", "Mainly", "Strongly"]
+)
 def test_an_adverb_may_come_before_the_opening_verb(adverb):
     assert in_first_person(f"{adverb} prefers trains", []) == f"I {adverb.lower()} prefer trains"
 

@@ -157,7 +157,9 @@ class Database:
         self._thread = threading.local()
 
     @contextmanager
-    def transaction(self, scope: Scope, *, reading: bool = False, late: bool = False) -> Iterator[Transaction]:
+    def transaction(
+        self, scope: Scope, *, reading: bool = False, late: bool = False
+    ) -> Iterator[Transaction]:
         """A transaction confined to the scope.
 
         One that is `reading` sees one snapshot throughout. It may add an audit entry, but must not change or lock
