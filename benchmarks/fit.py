@@ -19,13 +19,14 @@ from memstow.adapters.embedder import Embedder
 from memstow.adapters.embedder_loading import load_embedder
 from memstow.passages import classifiers
 from memstow.passages.remark_examples import REMARKS
+from memstow.passages.standing.place_examples import PLACES
 from memstow.recall import signals
 from memstow.recall.query_examples import QUERIES
 from memstow.recall.signals import Model, Term
 from memstow.recall.statement_examples import STATEMENTS
 from memstow.settings import EmbeddingSettings
 
-EXAMPLES = (REMARKS, QUERIES, STATEMENTS)
+EXAMPLES = (REMARKS, QUERIES, STATEMENTS, PLACES)
 # Every other set counts as 1. XQuAD's languages share their questions, and the harder sets count for more.
 _IMPORTANCE = {
     "xquad-en": 0.3,

@@ -61,6 +61,28 @@ def test_a_fact_about_the_user_is_judged_as_if_they_had_said_it(user, stack, fac
     assert user.texts() == [fact]
 
 
+@pytest.mark.parametrize(
+    "move", ["I moved to Linux.", "We moved to Postgres last year.", "I moved from Gmail to Notion."]
+)
+def test_a_move_to_what_is_no_place_leaves_the_home_alone(user, move):
+    user.say(OLD_HOME, move)
+    assert OLD_HOME in user.texts()
+    user.say(NEW_HOME)
+    assert set(user.texts()) - {move} == {NEW_HOME}
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        *("I moved from Aberdeen to Reading.", "I moved to Mobile, Alabama.", "I relocated to Reading."),
+        *("I live in Mobile now.", "i moved to kigali two years ago"),
+    ],
+)
+def test_a_place_with_an_odd_name_is_still_a_new_home(user, move):
+    user.say(OLD_HOME, move)
+    assert user.texts() == [move]
+
+
 @pytest.mark.parametrize("liking", ["I love seeing bands live in concert.", "I love working at cafes."])
 def test_a_liking_takes_the_place_of_no_home_or_employer(user, liking):
     user.say(OLD_HOME, "I work at Bosch.")

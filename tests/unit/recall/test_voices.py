@@ -7,6 +7,7 @@ import pytest
 
 from memstow.ops.sweep import sweep
 from memstow.passages import classifiers
+from memstow.passages.standing.place_examples import PLACES
 from memstow.recall.statement_examples import STATEMENTS
 
 DIET = "I never eat meat or fish."
@@ -65,8 +66,9 @@ def test_passages_of_the_previous_release_stay_searchable_until_the_sweep_has_th
     assert chat.sql("SELECT status FROM jobs WHERE kind = 'describe'") == [("SUCCEEDED",)]
 
 
-def test_a_shipped_classifier_is_what_its_examples_train(embedder):
-    shipped = json.loads(classifiers.SHIPPED.read_bytes())[STATEMENTS.name]
-    trained = classifiers.train(embedder, STATEMENTS)
+@pytest.mark.parametrize("examples", [STATEMENTS, PLACES], ids=lambda examples: examples.name)
+def test_a_shipped_classifier_is_what_its_examples_train(embedder, examples):
+    shipped = json.loads(classifiers.SHIPPED.read_bytes())[examples.name]
+    trained = classifiers.train(embedder, examples)
     assert list(shipped) == trained.labels
     assert trained.weights.T.tolist() == [pytest.approx(weights, abs=0.02) for weights in shipped.values()]

@@ -13,6 +13,7 @@ from memstow.orm.standing_writes import NewStanding
 from memstow.passages.standing.classifier import LABELS, STANDING, shipped_weights
 from memstow.passages.standing.clauses import Clause, clauses_of, core_of
 from memstow.passages.standing.gists import gist_of
+from memstow.passages.standing.moves import are_other_moves
 from memstow.passages.standing.patterns import HEALTH, pattern
 from memstow.passages.standing.third_person import in_first_person
 from memstow.passages.terms import analyse
@@ -80,7 +81,8 @@ def standing_in(
     vectors = np.array([by_text[text] for text in judged]) if judged else None
     cores = [candidate.clause.core for candidate in candidates]
     chances = shipped_weights().chances(cores, vectors)
-    for candidate, text, row in zip(candidates, texts, chances, strict=True):
+    moves = are_other_moves(embedder, list(map(storable, cores)))
+    for candidate, text, row, other_move in zip(candidates, texts, chances, moves, strict=True):
         label, certainty = LABELS[1 + int(row[1:].argmax())], float(1 - row[0])
         if candidate.clause.only_as_instruction:
             label, certainty = "instruction", float(row[LABELS.index("instruction")])
@@ -93,7 +95,7 @@ def standing_in(
             found[candidate.memory.memory_id].append(
                 NewStanding(
                     text=text,
-                    gist=gist_of(core, category, about_work=label == "work"),
+                    gist=gist_of(core, category, about_work=label == "work", other_move=other_move),
                     weight=_weight(candidate, label, 1 if candidate.named else certainty),
                     vector=by_text[text],
                     unrelated_cosine=embedder.unrelated_cosine,

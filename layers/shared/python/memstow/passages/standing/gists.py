@@ -72,8 +72,8 @@ _FAMILIES = {
 _BARE_DRINKING = pattern(r"^drink(?:ing)?$")
 
 
-def gist_of(clause: str, category: Category, *, about_work: bool = False) -> Gist:
-    """`clause` is in the first person."""
+def gist_of(clause: str, category: Category, *, about_work: bool = False, other_move: bool = False) -> Gist:
+    """`clause` is in the first person. An `other_move` is to something that is no place."""
     # "I used to live in Leeds, but now I live in York" is about York.
     if (present := _BUT_NOW.search(clause)) and kinds_of(present[1], category):
         clause = f"{present[1]} now"
@@ -92,6 +92,8 @@ def gist_of(clause: str, category: Category, *, about_work: bool = False) -> Gis
     # To love "working at cafes", or bands "live in concert", is to have no new employer or home.
     if category == "preference" or _BESIDES.search(clause):
         kinds -= {"job", "employer", "home"}
+    if other_move:
+        kinds = {kind for kind in kinds if not kind.startswith("home")}
     families = " ".join(family for family, members in _FAMILIES.items() if members.search(clause))
     words = content_words(f"{clause} {families}")
     if (first := _FIRST_OF_TWO.search(clause)) and (its_words := content_words(first[1])):
