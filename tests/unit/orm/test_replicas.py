@@ -131,6 +131,17 @@ def test_lone_statements_keep_to_their_workspace_and_leave_no_setting_behind(sta
     database.close()
 
 
+def test_a_lone_statement_cannot_change_the_workspace_of_an_open_transaction(stack):
+    database = stack.runtime.database
+    with database.transaction(Scope(workspace="one")) as outer:
+        with (
+            pytest.raises(RuntimeError, match="open transaction"),
+            database.transaction(Scope(workspace="other"), reading=True, late=True) as inner,
+        ):
+            append_entry(inner, "lone", 200)
+        assert outer.value("SELECT current_workspace()") == "one"
+
+
 def test_spaces_members_and_keys_hold_at_once(stack, standby, served_by):
     team = Team.of(stack)
     team.share(BEES)

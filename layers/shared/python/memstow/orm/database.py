@@ -91,7 +91,7 @@ class Transaction:
         """
         # Only a transaction opens spaces.
         if isinstance(self._source, Database) and not self.scope.open_owners:
-            return self._source.execute(_SCOPE_TO_SET + query, self._with_scope(params))
+            return self._source.execute_alone(_SCOPE_TO_SET + query, self._with_scope(params))
         return self.execute(_SCOPE_AS_SET + query, params)
 
     def rows(self, row_type: type[T], query: str, params: Params | None = None) -> list[T]:
@@ -173,14 +173,17 @@ class Database:
     def begin(self, scope: Scope, *, reading: bool = False) -> Connection:
         return self._first_use(lambda connection: _begin(connection, scope, reading, self._model))
 
-    def execute(self, query: str, params: Params | None) -> psycopg.Cursor[tuple[Any, ...]]:
-        """Run one statement outside any transaction. It may run twice if the connection breaks."""
+    def execute_alone(self, query: str, params: Params) -> psycopg.Cursor[tuple[Any, ...]]:
+        """Run one statement as its own transaction. It may run twice if the connection breaks."""
         with _outages():
-            return self._first_use(lambda connection: connection.execute(query, params, binary=True))
+            return self._first_use(lambda connection: _idle(connection).execute(query, params, binary=True))
 
     def unscoped(self, query: str, params: Params | None = None) -> list[tuple[Any, ...]]:
         """Run one SELECT outside any workspace, such as a call of a SECURITY DEFINER function."""
-        return self.execute(query, params).fetchall()
+        with _outages():
+            return self._first_use(
+                lambda connection: connection.execute(query, params, binary=True).fetchall()
+            )
 
     def close(self) -> None:
         """Close the calling thread's connection."""
@@ -216,9 +219,14 @@ def spaces_setting(scope: Scope) -> str:
     return "*" if owners is None else listed(owners)
 
 
-def _begin(connection: Connection, scope: Scope, reading: bool = False, model: str = "") -> Connection:
+def _idle(connection: Connection) -> Connection:
     if connection.info.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
         raise RuntimeError("This thread already has an open transaction")
+    return connection
+
+
+def _begin(connection: Connection, scope: Scope, reading: bool = False, model: str = "") -> Connection:
+    _idle(connection)
     try:
         connection.execute(_beginning(scope.workspace, spaces_setting(scope), model, reading), prepare=False)
     except BaseException:
