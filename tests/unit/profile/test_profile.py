@@ -62,7 +62,7 @@ def test_a_fact_about_the_user_is_judged_as_if_they_had_said_it(user, stack, fac
 
 
 @pytest.mark.parametrize(
-    "move", ["I moved to Linux.", "We moved to Postgres last year.", "I moved from Gmail to Notion."]
+    "move", ["I moved to Linux.", "We moved to Postgres last year.", "I moved from Android to iPhone."]
 )
 def test_a_move_to_what_is_no_place_leaves_the_home_alone(user, move):
     user.say(OLD_HOME, move)

@@ -31,10 +31,15 @@ def test_a_name_that_ends_like_an_adverb_is_somebody_else(subject, rest):
 
 
 @pytest.mark.parametrize(
-    "adverb", ["Currently", "Rarely", "Really", "Only", "Regularly", "Mainly", "Strongly"]
+    "adverb",
+    ["Currently", "Rarely", "Really", "Only", "Regularly", "Mainly", "Strongly", "Routinely", "Utterly"],
 )
 def test_an_adverb_may_come_before_the_opening_verb(adverb):
     assert in_first_person(f"{adverb} prefers trains", []) == f"I {adverb.lower()} prefer trains"
+
+
+def test_any_adverb_may_follow_the_user():
+    assert in_first_person("User weirdly prefers trains", []) == "I weirdly prefer trains"
 
 
 def test_another_persons_cure_is_not_the_users():

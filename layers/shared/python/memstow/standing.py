@@ -1,12 +1,14 @@
 """A standing fact, which is something that stays true of a user, and what a later one does to an earlier one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Category = Literal["identity", "people", "constraint", "preference", "instruction"]
 Stance = Literal["holds", "prefers", "rejects", "ends"]
 Effect = Literal["repeats", "replaces", "may_replace"]
 USER_ROLES = ("user", "human")
+# Among a gist's words, these tell two facts apart only if both have one: to love football is to love either.
+PLAYING, WATCHING = _WAYS = 1, 2
 
 _SAME_CHOICE, _SIMILAR_CHOICE, _RELATED = 0.7, 0.55, 0.45
 _WORDS_OF_A_CHOICE = 5
@@ -34,6 +36,8 @@ class Gist:
 
 def effect_of(later: Gist, earlier: Gist, similarity: float) -> Effect | None:
     """Only what is plain replaces a statement. For the rest, both are shown."""
+    if any(set(gist.words).isdisjoint(_WAYS) for gist in (later, earlier)):
+        later, earlier = _in_any_way(later), _in_any_way(earlier)
     words, old_words = set(later.words), set(earlier.words)
     is_loss = later.category == earlier.category == "people" and later.stance == "ends"
     if is_loss and earlier.stance != "ends" and later.denied and set(later.denied) <= old_words:
@@ -58,6 +62,11 @@ def effect_of(later: Gist, earlier: Gist, similarity: float) -> Effect | None:
     if later.marks_change and similarity >= _RELATED and not (same_way or is_ban):
         return "may_replace" if earlier.category in (later.category, "preference") else None
     return None
+
+
+def _in_any_way(gist: Gist) -> Gist:
+    words, denied = ([word for word in each if word not in _WAYS] for each in (gist.words, gist.denied))
+    return replace(gist, words=words, denied=denied)
 
 
 def _of_same_kind(later: Gist, earlier: Gist) -> Effect | None:

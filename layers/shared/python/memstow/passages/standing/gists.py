@@ -1,7 +1,7 @@
 """Reads what a standing fact is about, so that a later one can be matched with it."""
 
 from memstow.passages.standing.content_words import content_words
-from memstow.passages.standing.kinds import OTHER_SUBJECT, kinds_of
+from memstow.passages.standing.kinds import OTHER_SUBJECT, is_home, kinds_of
 from memstow.passages.standing.patterns import ADVERB, DIETS, DISLIKING, pattern
 from memstow.passages.terms import hashed
 from memstow.standing import Category, Gist, Stance
@@ -27,7 +27,8 @@ _NO_ALLERGY = pattern(
 )
 # Only these words, before a denial, make it the subject's own.
 _OWN_DENIAL = pattern(
-    rf"(?:(?:it )?turns out |{ADVERB},? )?(?:(?:i|i'm|i've|we|we're|am|is|are|has|have|do|does|now|{ADVERB})\b| )*"
+    rf"""(?:(?:it )?turns out |{ADVERB},? )?
+    (?:(?:i'm|i've|i|we're|we|am|is|are|has|have|do|does|now|(?<=\w )\w+ly)\b| )*"""
 )
 _ENDINGS = [
     pattern(source)
@@ -93,7 +94,7 @@ def gist_of(clause: str, category: Category, *, about_work: bool = False, other_
     if category == "preference" or _BESIDES.search(clause):
         kinds -= {"job", "employer", "home"}
     if other_move:
-        kinds = {kind for kind in kinds if not kind.startswith("home")}
+        kinds = {kind for kind in kinds if not is_home(kind)}
     families = " ".join(family for family, members in _FAMILIES.items() if members.search(clause))
     words = content_words(f"{clause} {families}")
     if (first := _FIRST_OF_TWO.search(clause)) and (its_words := content_words(first[1])):

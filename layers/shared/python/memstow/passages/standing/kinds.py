@@ -117,6 +117,11 @@ def kinds_of(clause: str, category: Category) -> set[str]:
     return kinds
 
 
+def is_home(kind: str) -> bool:
+    """Whether it is a home, whoever's."""
+    return kind.startswith("home")
+
+
 def _holder(before: str, said: str) -> str:
     """What a person's kind is said of, if not of the clause's subject. A shoe size of 42 is nobody's age."""
     if _DESCRIBES_SELF.match(before):

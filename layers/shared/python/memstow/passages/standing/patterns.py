@@ -24,10 +24,11 @@ DISLIKING = """dislike|hate|loathe|detest|despise|avoid|refuse|averse|aversion|o
 HEALTH = r"""allerg\w+|intoleran\w+|anaphyla\w+|epipen|co?eliac|diabet\w+|asthma\w*|epilep\w+|pregnant|diagnosed|
     chronic|medication|disease|disorder|syndrome|disabilit\w+|wheelchair|phobia|\w+itis|\w+-free|kosher|halal"""
 # Names and nouns such as "Carly", "Italy" and "jelly" end alike, so this needs an adjective ending or a known word.
-ADVERB = r"""(?:\w{2,}(?:al|ful|ous|ive|[ae]nt|[aeiu]te|ing|ed|[iu]lar|[ai]b|[cs]t|less|ain|ere|ari)|
+ADVERB = r"""(?>(?:\w{2,}(?:al|ful|ous|ive|[ae]nt|[aeiu]te|ing|ed|[iu]lar|[ai]b|[cps]t|less|ain|ere|ari|ish|ense|ine)|
     on|tru|late|new|main|part|ful|high|deep|strong|great|slight|mild|bad|sad|hard|bare|rare|near|fair|firm|simp|sole|
     pure|mere|sure|clear|dear|frank|odd|quick|slow|large|entire|extreme|genuine|thorough|sudden|former|proper|remote|
-    brief|close|loose|common|open|glad|proud|easi|happi|lucki|heavi|dai|night|week|month|year)ly"""
-# Adverbs that may stand between a subject and its verb.
-ADVERBS = rf"(?:(?:{ADVERB}|now|still|just|also|always|since|already|all|both) )*"
+    brief|close|loose|common|open|glad|proud|easi|happi|lucki|heavi|steadi|dai|hour|night|week|month|quarter|year|whol|
+    chief|secret|quiet|utter|eager|bitter|fierce|avid|keen|fond|kind|rigid|rapid|random|wide|broad|free|public)ly\b)"""
+# Between a subject and its verb there is no name, so any such word will do.
+ADVERBS = r"(?:(?:(?!family)\w+ly|now|still|just|also|always|since|already|all|both) )*"
 I = rf"\b(?:i|we)(?:'m|'re|'ve|'d| am| are| have| had)? {ADVERBS}(?:been )?{ADVERBS}"  # noqa: E741

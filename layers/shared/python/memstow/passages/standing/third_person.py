@@ -5,15 +5,16 @@ import re
 from memstow.passages.standing.patterns import ADVERB, pattern
 
 _IRREGULAR = {"is": "am", "has": "have", "does": "do", "doesn't": "don't", "isn't": "am not", "was": "was"}
-_ADVERB = rf"(?:(?:{ADVERB}|now|still|also|always|never|no longer|just) )*"
+_WHEN = "now|still|also|always|never|no longer|just"
 _BARE_VERB = pattern(
-    rf"""^{_ADVERB}(?:is|has|does|doesn't|can't|cannot|lives|works|likes|loves|enjoys|prefers|dislikes|hates|avoids|
+    rf"""^(?:(?:{ADVERB}|{_WHEN}) )*
+    (?:is|has|does|doesn't|can't|cannot|lives|works|likes|loves|enjoys|prefers|dislikes|hates|avoids|
     drinks|eats|plays|owns|drives|speaks|studies|follows|uses|wants|takes|moved|gave|quit|stopped|
     (?:rides|teaches|suffers|needs|requires|wears|collects|commutes|cooks|reads|watches|listens|runs|swims|cycles|
     travels|practi[cs]es|keeps|goes|adores|smokes)(?! (?:are|were|have|of)\b))\b"""
 )
 _BARE_NOUN = pattern(r"^(?:name|age|favou?rite \w+|birthday|budget) is\b")
-_VERB = pattern(rf"^({_ADVERB})([a-z]+(?:n't)?)")
+_VERB = pattern(rf"^((?:(?:\w+ly|{_WHEN}) )*)([a-z]+(?:n't)?)")
 
 
 def in_first_person(fact: str, names: list[str]) -> str | None:
