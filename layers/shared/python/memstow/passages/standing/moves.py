@@ -33,7 +33,8 @@ def are_other_moves(embedder: Embedder, clauses: Sequence[str]) -> list[bool]:
 
 def _ends_of_move(clause: str) -> list[str]:
     """The names that its moves join, unless the rest of the clause gives a home too."""
-    if "moved" not in clause.lower() or any(map(is_home, kinds_of(_MOVE.sub("", clause), "identity"))):
+    moves = _MOVE.findall(clause)
+    if not moves or any(map(is_home, kinds_of(_MOVE.sub("", clause), "identity"))):
         return []
-    names = (name.strip(" ,.!") for move in _MOVE.findall(clause) for name in _END.findall(move))
+    names = (name.strip(" ,.!") for move in moves for name in _END.findall(move))
     return [name for name in names if name and not _A_TIME.fullmatch(name)]
