@@ -42,6 +42,12 @@ def test_any_adverb_may_follow_the_user():
     assert in_first_person("User weirdly prefers trains", []) == "I weirdly prefer trains"
 
 
+@pytest.mark.parametrize("opening", ["Luckily", "Turns out"])
+def test_a_name_after_an_opening_word_is_no_adverb(opening):
+    assert not gist_of(f"{opening} Emily is not allergic to nuts", "constraint").marks_change
+    assert gist_of(f"{opening} I am weirdly not allergic to nuts", "constraint").marks_change
+
+
 def test_another_persons_cure_is_not_the_users():
     assert not gist_of("Emily is not allergic to nuts", "constraint").marks_change
     assert gist_of("Luckily, I am not allergic to nuts", "constraint").marks_change

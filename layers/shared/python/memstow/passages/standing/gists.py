@@ -28,7 +28,7 @@ _NO_ALLERGY = pattern(
 # Only these words, before a denial, make it the subject's own.
 _OWN_DENIAL = pattern(
     rf"""(?:(?:it )?turns out |{ADVERB},? )?
-    (?:(?:i'm|i've|i|we're|we|am|is|are|has|have|do|does|now|(?<=\w )\w+ly)\b| )*"""
+    (?:(?:i'm|i've|i|we're|we|am|is|are|has|have|do|does)\b(?: \w+ly\b)*+|now\b|(?<=\w ){ADVERB}| )*"""
 )
 _ENDINGS = [
     pattern(source)
